@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.25)
+project(opdock VERSION 1.0.0 LANGUAGES C CXX DESCRIPTION "A runtime for tensor ops from plugins")
+
+option(OPDOCK_TESTS "Configure the tests, which the target opdock_tests builds" ${PROJECT_IS_TOP_LEVEL})
+option(OPDOCK_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_STANDARD 20)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${OPDOCK_WERROR}>:-Werror>)
+
+# The build tree has the layout of an installed one, since the core finds plugins beside itself.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+add_subdirectory(core)
+add_subdirectory(plugins)
+if(OPDOCK_TESTS)
+  enable_testing()
+  add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()

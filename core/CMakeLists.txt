@@ -1,0 +1,44 @@
+find_package(Boost 1.74 REQUIRED)
+find_package(fmt 9 REQUIRED GLOBAL)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip zlib)
+
+# The headers, with the flags under which functors vectorise and every loop rounds alike.
+add_library(opdock_sdk INTERFACE)
+add_library(opdock::sdk ALIAS opdock_sdk)
+set_target_properties(opdock_sdk PROPERTIES EXPORT_NAME sdk)
+set(headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_include_directories(opdock_sdk INTERFACE ${headers})
+target_compile_features(opdock_sdk INTERFACE cxx_std_20)
+target_compile_options(opdock_sdk INTERFACE
+  $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-math-errno -fno-trapping-math -ffp-contract=off
+  -ffunction-sections -fdata-sections
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=vect-epilogues-nomask=0>
+  $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-pass-failed>)
+include(cmake/opdock_add_plugin.cmake)
+
+file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp registry/*.cpp engine/*.cpp io/*.cpp graph/*.cpp)
+add_library(opdock SHARED ${sources})
+add_library(opdock::opdock ALIAS opdock)
+set_target_properties(opdock PROPERTIES
+  SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN BUILD_RPATH $ORIGIN
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+target_include_directories(opdock PUBLIC ${headers} PRIVATE .)
+target_compile_features(opdock PUBLIC cxx_std_20)
+target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-O2> -fno-trapping-math -ffp-contract=off)
+target_link_libraries(opdock
+  PUBLIC fmt::fmt
+  PRIVATE Boost::headers OpenMP::OpenMP_CXX PkgConfig::minizip ${CMAKE_DL_LIBS})
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(opdock-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(TARGETS opdock opdock_sdk EXPORT opdock-targets LIBRARY DESTINATION lib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/opdock DESTINATION include)
+install(EXPORT opdock-targets NAMESPACE opdock:: DESTINATION lib/cmake/opdock)
+install(FILES cmake/opdock-config.cmake cmake/opdock_add_plugin.cmake cmake/plugin.map
+  ${CMAKE_CURRENT_BINARY_DIR}/opdock-config-version.cmake DESTINATION lib/cmake/opdock)

@@ -1,0 +1,7 @@
+include(CMakeFindDependencyMacro)
+get_property(opdock_languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+if(CXX IN_LIST opdock_languages)
+  find_dependency(fmt)
+endif()
+include(${CMAKE_CURRENT_LIST_DIR}/opdock-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/opdock_add_plugin.cmake)

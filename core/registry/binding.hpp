@@ -1,0 +1,58 @@
+// What the handles Plugin and OpClass point to.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <opdock/op.hpp>
+#include <string>
+#include <vector>
+
+namespace opdock::detail {
+
+/// The state of an op or a kernel. Its deleter is plugin code.
+using PluginState = std::unique_ptr<void, void (*)(void*)>;
+
+inline PluginState own_state(void* state, void (*destroy)(void*)) {
+  return {state, destroy != nullptr ? destroy : [](void*) {}};
+}
+
+/// The host's copy of an od_op.
+struct Op {
+  std::string name, doc, params, samples;
+  std::vector<std::string> aliases;
+  std::vector<Key> keys;
+  uint32_t flags = 0;
+  uint32_t weights = 0;
+  int (*make)(const void* state, od_call* call) = nullptr;
+  PluginState state = own_state(nullptr, nullptr);
+
+  bool overrides() const { return (flags & OD_OVERRIDES) != 0; }
+};
+
+struct LoadedPlugin {
+  std::shared_ptr<const void> library;  // First, so that it outlives the ops' states.
+  std::string name, version;
+  std::filesystem::path path;
+  std::vector<Op> ops;
+};
+
+/// An op under one of its keys, on top of those that it overrides.
+struct Binding {
+  std::shared_ptr<const LoadedPlugin> plugin;
+  const Op* op = nullptr;
+  Key key;
+  std::shared_ptr<const Binding> beneath;
+};
+
+/// The way in and out of the public handles.
+struct Access {
+  template <class Handle, class Inner>
+  static Handle wrap(Inner inner) {
+    return Handle(std::move(inner));
+  }
+  static const std::shared_ptr<const Binding>& binding(const OpClass& op) { return op.binding_; }
+  static const auto& loaded(const Plugin& plugin) { return plugin.loaded_; }
+  static auto& session(const auto& graph) { return *graph.session_; }
+};
+
+}  // namespace opdock::detail
