@@ -1,0 +1,48 @@
+// Matrix products for the standard plugins. To use them, a plugin's CMakeLists.txt ends with
+//   include(../common/gemm.cmake)
+//   target_link_libraries(plugin_NAME PRIVATE opdock_gemm)
+#pragma once
+
+#include <opdock/sdk/call.hpp>
+
+namespace opdock::gemm {
+
+/// NumPy's `matmul`, on any strides. The result has the inputs' common `compute_type`, so half
+/// types give float32; integers wrap. Maps that follow it, such as a bias, may be merged into it.
+Value matmul(const Call& call, Value a, Value b);
+
+/// NumPy's `tensordot(a, b, axes)`: sums over the last `axes` axes of a and the first of b, with
+/// types as for `matmul`. If its last stride is 1, a is read in place, even if it overlaps itself.
+Value contract(const Call& call, const Value& a, const Value& b, int64_t axes);
+
+/// The float matrices b[..., k, n], of any strides, rearranged for `multiply`. The result has shape
+/// [..., size], one row for each matrix, in b's `compute_type`. Constants are packed only once.
+Value pack(const Call& call, const Value& b);
+
+/// c = a·b, or c += a·b, of float or double. Strides count elements from one row to the next.
+template <class T>
+struct Product {
+  int64_t m, n, k;
+  const T* a;  ///< [m, k]
+  int64_t a_stride;
+  const T* b;  ///< [k, n], from `pack`
+  T* c;        ///< [m, n], apart from a
+  int64_t c_stride;
+  bool accumulate = false;
+};
+
+/// Where threads may divide a product's columns between them: at multiples of this.
+inline constexpr int64_t column_grain = 64;
+
+/// Computes columns [first, last) of a product on the calling thread, from inside a task. `isa` is
+/// the task's; `first` is a multiple of `column_grain`, and so is `last` unless it is n.
+template <class T>
+void multiply(Isa isa, const Product<T>& product, int64_t first, int64_t last);
+
+/// The same for all columns.
+template <class T>
+void multiply(Isa isa, const Product<T>& product) {
+  multiply(isa, product, 0, product.n);
+}
+
+}  // namespace opdock::gemm
