@@ -1,0 +1,38 @@
+# Each folder of OPDOCK_TEST_SUITES becomes the program test_SUITE, and each of its cases a ctest.
+# A folder's suite.cmake, if it has one, adds whatever else the program needs.
+set(OPDOCK_TEST_SUITES "cli;engine;graph;io;ops;registry" CACHE STRING "The test suites to build")
+
+find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
+find_package(nlohmann_json 3 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(test_support OBJECT support/main.cpp support/system.cpp support/tensors.cpp)
+target_include_directories(test_support PUBLIC . ${PROJECT_SOURCE_DIR}/core)
+target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK)
+target_compile_options(test_support PUBLIC -O0) # Tests take longer to compile than to run.
+target_link_libraries(test_support
+  PUBLIC opdock::opdock Boost::unit_test_framework nlohmann_json::nlohmann_json Threads::Threads)
+set_property(SOURCE support/system.cpp PROPERTY COMPILE_DEFINITIONS
+  OPDOCK_DATA_DIR="${CMAKE_CURRENT_SOURCE_DIR}/data" OPDOCK_BUILD_DIR="${PROJECT_BINARY_DIR}")
+
+add_custom_target(opdock_tests)
+add_dependencies(opdock_tests opdock_plugins)
+if(TARGET opdock_cli)
+  add_dependencies(opdock_tests opdock_cli)
+endif()
+
+set(discovery "include(\"${CMAKE_CURRENT_SOURCE_DIR}/support/discover.cmake\")\n")
+foreach(suite IN LISTS OPDOCK_TEST_SUITES)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(test_${suite} ${sources})
+  target_link_libraries(test_${suite} PRIVATE test_support)
+  add_dependencies(opdock_tests test_${suite})
+  string(APPEND discovery "discover_tests(${suite} \"$<TARGET_FILE:test_${suite}>\")\n")
+  include(${suite}/suite.cmake OPTIONAL)
+endforeach()
+file(GENERATE OUTPUT discover_tests.cmake CONTENT "${discovery}")
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
+  ${CMAKE_CURRENT_BINARY_DIR}/discover_tests.cmake)

@@ -1,0 +1,52 @@
+// The entry point of every suite, and the settings that tests vary.
+#include <opdock/runtime.hpp>
+#include <thread>
+
+#include "support/support.hpp"
+
+namespace opdock::test {
+namespace {
+
+/// Puts a setting back when it goes out of scope.
+template <class T>
+struct Restore {
+  void (*set)(T);
+  T value;
+  ~Restore() { set(value); }
+};
+
+}  // namespace
+
+void for_each_isa(const std::function<void()>& body) {
+  const Restore<Isa> widest{set_isa, isa()};
+  for (const Isa level : {Isa::baseline, Isa::avx2, Isa::avx512}) {
+    if (level > widest.value) break;
+    set_isa(level);
+    BOOST_TEST_CONTEXT("with " << name(level)) { body(); }
+  }
+}
+
+void for_each_thread_count(const std::function<void()>& body) {
+  const Restore<int> previous{set_threads, threads()};
+  for (const int count : {1, 2, 3}) {
+    set_threads(count);
+    BOOST_TEST_CONTEXT("on " << count << " threads") { body(); }
+  }
+}
+
+void use_plain_threads() {
+  set_thread_pool([](int count, const std::function<void(int)>& work) {
+    std::vector<std::jthread> workers;
+    workers.reserve(count);
+    for (int index = 0; index < count; ++index) workers.emplace_back(work, index);
+  });
+}
+
+}  // namespace opdock::test
+
+int main(int argc, char** argv) {
+#ifdef __SANITIZE_THREAD__
+  opdock::test::use_plain_threads();  // TSan cannot see how libgomp synchronises.
+#endif
+  return boost::unit_test::unit_test_main([] { return true; }, argc, argv);
+}

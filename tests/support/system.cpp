@@ -1,0 +1,85 @@
+// Files, commands, text and errors.
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+
+#include "support/support.hpp"
+
+namespace opdock::test {
+
+namespace fs = std::filesystem;
+
+Verdict passed() { return {true}; }
+
+Verdict failed(const std::string& why) {
+  Verdict verdict(false);
+  verdict.message() << why;
+  return verdict;
+}
+
+fs::path data_path(const fs::path& relative) { return OPDOCK_DATA_DIR / relative; }
+
+fs::path build_path(const fs::path& relative) { return OPDOCK_BUILD_DIR / relative; }
+
+std::string read_file(const fs::path& path) {
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) throw std::runtime_error("cannot read " + path.string());
+  return (std::ostringstream() << file.rdbuf()).str();
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  if (!(std::ofstream(path, std::ios::binary) << bytes << std::flush))
+    throw std::runtime_error("cannot write " + path.string());
+}
+
+TempDir::TempDir() {
+  std::string pattern = fs::temp_directory_path() / "opdock-test-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot create " + pattern);
+  path_ = pattern;
+}
+
+TempDir::~TempDir() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+static std::string quoted_for_shell(std::string_view word) {
+  std::string text = "'";
+  for (const char letter : word) text += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return text + "' ";
+}
+
+Finished run_program(const std::vector<std::string>& words) {
+  const TempDir streams;
+  std::string line = "exec ";
+  for (const std::string& word : words) line += quoted_for_shell(word);
+  line += "</dev/null >" + quoted_for_shell((streams / "out").string());
+  line += "2>" + quoted_for_shell((streams / "err").string());
+  const int status = std::system(line.c_str());
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
+          read_file(streams / "out"), read_file(streams / "err")};
+}
+
+Finished run_opdock(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), build_path("bin/opdock"));
+  return run_program(arguments);
+}
+
+Verdict contains(std::string_view text, std::string_view part) {
+  if (text.find(part) != std::string_view::npos) return passed();
+  return failed(fmt::format(R"("{}" lacks "{}")", text, part));
+}
+
+Verdict throws(const std::function<void()>& work, std::string_view part) {
+  try {
+    work();
+  } catch (const Error& error) {
+    return contains(error.what(), part);
+  }
+  return failed("nothing was thrown");
+}
+
+}  // namespace opdock::test
