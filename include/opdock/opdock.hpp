@@ -4,6 +4,7 @@
 
 #include <opdock/graph.hpp>
 #include <opdock/io.hpp>
+#include <opdock/legacy_op_mapper.hpp>
 #include <opdock/plugin.hpp>
 #include <opdock/registry.hpp>
 #include <opdock/runtime.hpp>
