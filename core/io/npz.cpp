@@ -1,0 +1,148 @@
+// NumPy's .npz format: a zip archive of .npy files.
+#include <minizip/unzip.h>
+#include <minizip/zip.h>
+
+#include "io/formats.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock::detail {
+namespace {
+
+constexpr std::string_view suffix = ".npy";
+constexpr int64_t chunk_bytes = 1 << 20;  // minizip's counts are 32-bit.
+constexpr size_t max_16_bit = 0xFFFF;
+constexpr uint64_t max_deflate_ratio = 1032;
+constexpr unsigned encrypted_flag = 1;
+constexpr unsigned utf8_name_flag = 1 << 11;
+
+/// Makes minizip use a file that is open already, and leave it open.
+zlib_filefunc64_def functions_on(std::FILE* file) {
+  zlib_filefunc64_def functions;
+  fill_fopen64_filefunc(&functions);
+  functions.opaque = file;
+  functions.zopen64_file = [](voidpf opaque, const void*, int) { return opaque; };
+  functions.zclose_file = [](voidpf, voidpf) { return 0; };
+  return functions;
+}
+
+void check_archive(bool sound) { ensure(sound, "the archive is cut short or damaged"); }
+
+class Member final : public Source {
+ public:
+  Member(unzFile archive, int64_t size) : Source(size), archive_(archive) {
+    check_archive(unzOpenCurrentFile(archive) == UNZ_OK);
+  }
+
+  /// The checksum covers whatever follows the array too.
+  void verify() {
+    while (remaining() > 0) bytes(std::min(remaining(), chunk_bytes), "the rest");
+    ensure(unzCloseCurrentFile(archive_) == UNZ_OK, "it is damaged: its checksum is wrong");
+  }
+
+ private:
+  void fetch(void* to, int64_t count) override {
+    for (int64_t done = 0; done < count; done += chunk_bytes) {
+      const int64_t part = std::min(count - done, chunk_bytes);
+      check_archive(unzReadCurrentFile(archive_, static_cast<char*>(to) + done, part) == part);
+    }
+  }
+
+  unzFile archive_;
+};
+
+/// `unclaimed` is how many bytes of the file no earlier member has used. Charging each against it
+/// stops members that overlap from making a tiny archive huge.
+Tensor read_member(unzFile archive, const unz_file_info64& info, uint64_t& unclaimed) {
+  ensure((info.flag & encrypted_flag) == 0, "it is encrypted");
+  const bool deflated = info.compression_method == Z_DEFLATED;
+  ensure(deflated || info.compression_method == 0,
+         "it uses compression method {}, but only deflate is supported", info.compression_method);
+  ensure(info.compressed_size <= unclaimed &&
+             info.uncompressed_size <= info.compressed_size * (deflated ? max_deflate_ratio : 1),
+         "it declares {} bytes, more than the archive can hold", info.uncompressed_size);
+  unclaimed -= info.compressed_size;
+  Member member(archive, static_cast<int64_t>(info.uncompressed_size));
+  Tensor array = read_npy(member);
+  member.verify();
+  return array;
+}
+
+bool is_utf8(const std::string& text) {
+  try {
+    return text.empty() || !std::filesystem::path(text).u32string().empty();
+  } catch (const std::filesystem::filesystem_error&) {
+    return false;
+  }
+}
+
+void write_member(zipFile archive, const std::string& key, const Tensor& array) {
+  const std::string member = key + std::string(suffix);
+  ensure(member.size() <= max_16_bit && member.find('\0') == std::string::npos,
+         "an archive cannot hold the name {:?}", std::string_view(key).substr(0, 80));
+  const NpyImage image(array);
+  const bool zip64 = image.header.size() + image.elements().size() >= UINT32_MAX;
+  zip_fileinfo info{};  // A fixed date, so that equal arrays give equal files.
+  info.tmz_date.tm_year = 1980;
+  info.tmz_date.tm_mday = 1;
+  check_system(zipOpenNewFileInZip4_64(archive, member.c_str(), &info, nullptr, 0, nullptr, 0,
+                                       nullptr, 0, 0, 0, 0, 0, 0, nullptr, 0, 0,
+                                       is_utf8(key) ? utf8_name_flag : 0, zip64) == ZIP_OK);
+  for (const std::string_view bytes : {std::string_view(image.header), image.elements()}) {
+    for (size_t done = 0; done < bytes.size(); done += chunk_bytes) {
+      const std::string_view part = bytes.substr(done, chunk_bytes);
+      check_system(zipWriteInFileInZip(archive, part.data(), part.size()) == ZIP_OK);
+    }
+  }
+  check_system(zipCloseFileInZip(archive) == ZIP_OK);
+}
+
+}  // namespace
+
+NamedTensors read_npz(std::FILE* file, int64_t file_size, bool single) {
+  zlib_filefunc64_def functions = functions_on(file);
+  const std::unique_ptr<void, int (*)(unzFile)> owner(unzOpen2_64("", &functions), unzClose);
+  unzFile archive = owner.get();
+  unz_global_info64 directory;
+  check_archive(archive != nullptr && unzGetGlobalInfo64(archive, &directory) == UNZ_OK);
+
+  NamedTensors arrays;
+  uint64_t unclaimed = file_size;
+  for (uint64_t index = 0; index < directory.number_entry; ++index) {
+    check_archive((index == 0 ? unzGoToFirstFile(archive) : unzGoToNextFile(archive)) == UNZ_OK);
+    unz_file_info64 info;
+    const auto describe = [&](std::string& text) {
+      check_archive(unzGetCurrentFileInfo64(archive, &info, text.data(), text.size(), nullptr, 0,
+                                            nullptr, 0) == UNZ_OK);
+    };
+    std::string key;
+    describe(key);
+    key.resize(info.size_filename);
+    describe(key);
+    if (key.ends_with('/') && info.uncompressed_size == 0) continue;  // A folder.
+    if (key.ends_with(suffix)) key.resize(key.size() - suffix.size());
+    ensure(!arrays.contains(key), "it holds two arrays named '{}'", key);
+    if (single && !arrays.empty())
+      throw_error("it holds several arrays ('{}', '{}'), where one is needed",
+                  arrays.begin()->first, key);
+    try {
+      arrays.emplace(key, read_member(archive, info, unclaimed));
+    } catch (const Error& error) {
+      throw_error("member '{}': {}", key, error.what());
+    }
+  }
+  return arrays;
+}
+
+void write_npz(std::FILE* file, const NamedTensors& arrays) {
+  ensure(arrays.size() <= max_16_bit, "an archive holds at most {} arrays, but got {}", max_16_bit,
+         arrays.size());
+  zlib_filefunc64_def functions = functions_on(file);
+  constexpr auto finish = [](zipFile archive) { return zipClose(archive, nullptr); };
+  std::unique_ptr<void, decltype(finish)> archive(
+      zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &functions));
+  check_system(archive != nullptr);
+  for (const auto& [key, array] : arrays) write_member(archive.get(), key, array);
+  check_system(finish(archive.release()) == ZIP_OK);
+}
+
+}  // namespace opdock::detail
