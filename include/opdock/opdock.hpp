@@ -8,3 +8,4 @@
 #include <opdock/plugin.hpp>
 #include <opdock/registry.hpp>
 #include <opdock/runtime.hpp>
+#include <opdock/weights_format.hpp>
