@@ -4,6 +4,10 @@ project(opdock VERSION 1.0.0 LANGUAGES C CXX DESCRIPTION "A runtime for tensor o
 option(OPDOCK_TESTS "Configure the tests, which the target opdock_tests builds" ${PROJECT_IS_TOP_LEVEL})
 option(OPDOCK_WERROR "Treat warnings as errors" OFF)
 
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 20)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${OPDOCK_WERROR}>:-Werror>)
@@ -13,8 +17,20 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_BUILD_TYPE STREQUAL Release)
+  install(CODE "set(CMAKE_INSTALL_DO_STRIP ON)")
+endif()
+
 add_subdirectory(core)
 add_subdirectory(plugins)
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(core/cmake/packaging.cmake)
+else()
+  # Whatever links the core needs the standard plugins too, although nothing links those.
+  add_dependencies(opdock opdock_plugins)
+endif()
+
 if(OPDOCK_TESTS)
   enable_testing()
   add_subdirectory(tests EXCLUDE_FROM_ALL)

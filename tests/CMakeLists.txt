@@ -1,8 +1,10 @@
-# Each folder of OPDOCK_TEST_SUITES becomes the program test_SUITE, and each of its cases a ctest.
+# Each suite's folder becomes the program test_SUITE, and each of its cases a ctest.
 # A folder's suite.cmake, if it has one, adds whatever else the program needs.
-set(OPDOCK_TEST_SUITES "cli;engine;graph;io;ops;registry" CACHE STRING "The test suites to build")
-
-find_package(Boost 1.74 REQUIRED COMPONENTS unit_test_framework)
+find_package(boost_unit_test_framework 1.74 QUIET)
+if(NOT boost_unit_test_framework_FOUND)
+  message(STATUS "Leaving the tests out, since Boost.Test is not installed")
+  return()
+endif()
 find_package(nlohmann_json 3 REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -22,7 +24,7 @@ if(TARGET opdock_cli)
 endif()
 
 set(discovery "include(\"${CMAKE_CURRENT_SOURCE_DIR}/support/discover.cmake\")\n")
-foreach(suite IN LISTS OPDOCK_TEST_SUITES)
+foreach(suite cli engine graph io ops registry)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(NOT sources)
     continue()
@@ -36,3 +38,8 @@ endforeach()
 file(GENERATE OUTPUT discover_tests.cmake CONTENT "${discovery}")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
   ${CMAKE_CURRENT_BINARY_DIR}/discover_tests.cmake)
+
+# The examples are built as a user would build them, with no sanitizer's runtime.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  add_subdirectory(install)
+endif()
