@@ -16,6 +16,13 @@ target_compile_options(opdock_sdk INTERFACE
   -ffunction-sections -fdata-sections
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=vect-epilogues-nomask=0>
   $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-pass-failed>)
+# g++ does not flatten a function that it has cloned, which would leave loops in the baseline
+# instruction set, and two of its loop passes push accumulators out of registers. The flags that
+# stop this are in a specs file, because clang's tools refuse them on a command line.
+set(cmake_folder
+  $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/cmake>$<INSTALL_INTERFACE:$<INSTALL_PREFIX>/lib/cmake/opdock>)
+target_compile_options(opdock_sdk INTERFACE
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-specs=${cmake_folder}/kernels.specs>)
 include(cmake/opdock_add_plugin.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp registry/*.cpp engine/*.cpp io/*.cpp graph/*.cpp)
@@ -41,4 +48,5 @@ install(TARGETS opdock opdock_sdk EXPORT opdock-targets LIBRARY DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/opdock DESTINATION include)
 install(EXPORT opdock-targets NAMESPACE opdock:: DESTINATION lib/cmake/opdock)
 install(FILES cmake/opdock-config.cmake cmake/opdock_add_plugin.cmake cmake/plugin.map
+  cmake/kernels.specs
   ${CMAKE_CURRENT_BINARY_DIR}/opdock-config-version.cmake DESTINATION lib/cmake/opdock)

@@ -53,6 +53,11 @@ concept HasBlock = requires(const F& f, Stretch stretch, Out* out, const In*... 
   f.block(stretch, out, in...);
 };
 
+/// A copy on the stack cannot alias the output, so its members stay in registers.
+template <class F>
+using LocalCopy =
+    std::conditional_t<std::is_trivially_copyable_v<F> && sizeof(F) <= 128, F, const F&>;
+
 /// A functor compiled for one signature. Only this much is made for each functor and type: the
 /// code that uses it is shared, which keeps plugins small and quick to build.
 struct MapLoop {
@@ -107,9 +112,7 @@ struct MapLoops<F, Out(In...)> {
   }
 
  private:
-  // A copy on the stack cannot alias the output, so its members stay in registers.
-  using Local =
-      std::conditional_t<std::is_trivially_copyable_v<F> && sizeof(F) <= 128, F, const F&>;
+  using Local = LocalCopy<F>;
 
   template <size_t... I>
   [[gnu::always_inline]] static void apply(const F& f, Stretch stretch, Out* out,
@@ -192,9 +195,12 @@ OPDOCK_PREPARING inline Shape common_shape(const std::vector<Value>& inputs) {
   return shape;
 }
 
-/// Picks the loop for the inputs' common type, and converts on the way in and out.
-OPDOCK_PREPARING inline Value map_in_common_type(const Functor& functor, const void* object,
-                                                 const std::vector<Value>& inputs) {
+/// The loop for the inputs' common type, and the type in which to store a result of that type.
+template <class Loop, class InputType>
+OPDOCK_PREPARING std::pair<const Loop*, DType> choose_loop(std::span<const Loop> loops,
+                                                           const std::vector<Value>& inputs,
+                                                           bool takes_integers_as_floats,
+                                                           InputType input_type) {
   DType common = inputs[0].dtype();
   DType stored = common;
   for (const Value& input : inputs) {
@@ -202,16 +208,23 @@ OPDOCK_PREPARING inline Value map_in_common_type(const Functor& functor, const v
     if (stored == DType::boolean || (!is_float(stored) && is_float(input.dtype())))
       stored = input.dtype();
   }
-  if (functor.takes_integers_as_floats && is_integer(common)) common = stored = DType::float32;
+  if (takes_integers_as_floats && is_integer(common)) common = stored = DType::float32;
   uint32_t offered = 0;
-  for (const MapLoop& loop : functor.loops) {
-    offered |= type_bit(loop.in[0]);
-    if (loop.in[0] != compute_type(common)) continue;
-    const Value result =
-        emit_map(inputs[0].call(), functor, loop, object, 0, common_shape(inputs), inputs);
-    return loop.out == DType::boolean ? result : result.as(stored);
+  for (const Loop& loop : loops) {
+    if (input_type(loop) == compute_type(common)) return {&loop, stored};
+    offered |= type_bit(input_type(loop));
   }
   refuse_type(common, offered);
+}
+
+/// Picks the loop for the inputs' common type, and converts on the way in and out.
+OPDOCK_PREPARING inline Value map_in_common_type(const Functor& functor, const void* object,
+                                                 const std::vector<Value>& inputs) {
+  const auto [loop, stored] = choose_loop(functor.loops, inputs, functor.takes_integers_as_floats,
+                                          [](const MapLoop& offered) { return offered.in[0]; });
+  const Value result =
+      emit_map(inputs[0].call(), functor, *loop, object, 0, common_shape(inputs), inputs);
+  return loop->out == DType::boolean ? result : result.as(stored);
 }
 
 }  // namespace detail

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <opdock/sdk/conventions.hpp>
+#include <opdock/sdk/fold_conventions.hpp>
 #include <string>
 
 namespace opdock {
@@ -83,6 +84,16 @@ class Ops {
     requires(!std::same_as<F, Key>)
   OpSpec& map(std::string_view name, F f, Key key = {}) {
     return op(name, key, [f](const Call& call) { return detail::map_call<List>(call, f); });
+  }
+
+  /// A reduction from a functor (see fold.hpp), compiled for the types of List. Its leading members
+  /// take the call's float arguments, in order.
+  template <class F, class List>
+  OpSpec& fold(std::string_view name, Key key = {}) {
+    return op(name, key, [](const Call& call) {
+      const F f = detail::configured<F>(call);
+      return detail::fold_call(call, detail::folder_for<F, List>, &f);
+    });
   }
 
   /// Any op. `make(const Call&)` checks the call and describes its work. It returns the output, or
