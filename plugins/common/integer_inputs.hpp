@@ -1,0 +1,106 @@
+// Inputs that hold sizes, axes and indices.
+#pragma once
+
+#include <opdock/plugin.hpp>
+#include <span>
+
+namespace opdock::common {
+
+/// The most outputs that an op gives, and so the longest list of sizes or axes that one takes.
+inline constexpr int64_t max_parts = 65536;
+
+/// Files often give an empty list the wrong type, so that passes too.
+OPDOCK_PREPARING inline void require_integers(const Value& value, const char* what) {
+  require(is_integer(value.dtype()) || value.size() == 0, "{} must be integers, but got {}", what,
+          value.dtype());
+}
+
+OPDOCK_PREPARING inline void require_part_count(int64_t count) {
+  require(count >= 0 && count <= max_parts, "the number of parts must be from 0 to {}, but is {}",
+          max_parts, count);
+}
+
+/// `Value::read` for an input of any length: the elements stay in the host's memory.
+template <class T>
+std::span<const T> elements(const Value& input) {
+  od_call* call = input.call();
+  const void* first = call->read(call, input.handle(), static_cast<int32_t>(dtype_of<T>()));
+  detail::check(first == nullptr ? OD_FAILED : OD_OK);
+  return {static_cast<const T*>(first), static_cast<size_t>(input.size())};
+}
+
+/// The elements of an integer input of any length.
+OPDOCK_PREPARING inline std::span<const int64_t> integers(const Value& input, const char* what) {
+  require_integers(input, what);
+  const std::span<const int64_t> all = elements<int64_t>(input);
+  if (input.dtype() == DType::uint64)
+    for (const int64_t value : all) require(value >= 0, "{} must be below 2^63", what);
+  return all;
+}
+
+/// The elements of an input that lists sizes or axes.
+OPDOCK_PREPARING inline Shape read_list(const Value& input, const char* what) {
+  require(input.size() <= max_parts, "{} may hold {} values, but got shape {}", what, max_parts,
+          input.shape());
+  const std::span<const int64_t> all = integers(input, what);
+  return {all.begin(), all.end()};
+}
+
+OPDOCK_PREPARING inline int64_t read_integer(const Value& input, const char* what) {
+  require(input.size() == 1, "{} must be a single value, but got shape {}", what, input.shape());
+  return integers(input, what).front();
+}
+
+OPDOCK_PREPARING inline Shape read_shape(const Value& input) {
+  Shape shape = read_list(input, "the sizes of a shape");
+  for (const int64_t size : shape) require(size >= 0, "shape {} has a negative size", shape);
+  return shape;
+}
+
+/// Input `index` if there is one, else the integer arguments.
+OPDOCK_PREPARING inline Shape input_or_iargs(const Call& call, int64_t index, const char* what) {
+  return index < call.input_count() ? read_list(call.input(index), what) : call.iargs();
+}
+
+/// The integer argument at `position` if there is one, else input `index`.
+OPDOCK_PREPARING inline int64_t iarg_or_input(const Call& call, int64_t position, int64_t index,
+                                              const char* what) {
+  if (position < std::ssize(call.iargs())) return call.iarg(position);
+  require(index < call.input_count(), "needs {}, as integer argument {} or as input {}", what,
+          position, index);
+  return read_integer(call.input(index), what);
+}
+
+/// The axes [first, last) of a shape; by default, to its end.
+OPDOCK_PREPARING inline Shape subshape(const Shape& shape, int64_t first,
+                                       int64_t last = std::numeric_limits<int64_t>::max()) {
+  return {shape.begin() + first, shape.begin() + std::min(last, std::ssize(shape))};
+}
+
+/// The axes of one shape, then those of another.
+OPDOCK_PREPARING inline Shape joined(Shape front, const Shape& back) {
+  for (const int64_t size : back) front.push_back(size);
+  return front;
+}
+
+/// The type of a result made of the elements of several inputs: the first float's, else the
+/// first's.
+OPDOCK_PREPARING inline DType result_type(const std::vector<Value>& inputs) {
+  for (const Value& input : inputs)
+    if (is_float(input.dtype())) return input.dtype();
+  return inputs.front().dtype();
+}
+
+/// The integers start, start + step, ..., for `generate`.
+struct Progression {
+  int64_t start = 0, step = 1;
+
+  void block(Stretch stretch, int64_t* out) const {
+    // Every term fits, but its product may not.
+    const auto stride = static_cast<uint64_t>(step);
+    uint64_t term = start + (stretch.first * stride);
+    for (int64_t i = 0; i < stretch.size; ++i, term += stride) out[i] = static_cast<int64_t>(term);
+  }
+};
+
+}  // namespace opdock::common

@@ -1,0 +1,182 @@
+// Ops that repeat a tensor, or move blocks of it between axes. Each is one strided copy.
+#include "shape.hpp"
+
+namespace opdock::shape_ops {
+namespace {
+
+/// Matching walks over the memory of two tensors, which must not be empty.
+class Pairing {
+ public:
+  Pairing(const Value& first, const Value& second) : first_(first), second_(second) {}
+
+  /// Adds a loop. One of a single turn is left out, which keeps the rank low.
+  OPDOCK_PREPARING void add(int64_t size, int64_t first_step, int64_t second_step) {
+    if (size == 1) return;
+    sizes_.push_back(size);
+    first_steps_.push_back(first_step);
+    second_steps_.push_back(second_step);
+  }
+
+  /// Adds two loops over an axis of the first tensor. Its blocks run along the same axis of the
+  /// second, where the positions within one lie `step` apart.
+  OPDOCK_PREPARING void add_blocks(int64_t axis, int64_t block, int64_t step) {
+    add(second_.dim(axis), first_.stride(axis) * block, second_.stride(axis));
+    add(block, first_.stride(axis), step);
+  }
+
+  /// Adds a loop over an axis of both, as long as the first tensor's.
+  void add_axis(int64_t axis) { add(first_.dim(axis), first_.stride(axis), second_.stride(axis)); }
+
+  Value first() const { return first_.view(0, sizes_, first_steps_); }
+  Value second() const { return second_.view(0, sizes_, second_steps_); }
+
+ private:
+  Value first_, second_;
+  Shape sizes_, first_steps_, second_steps_;
+};
+
+OPDOCK_PREPARING Value tile(const Call& call) {
+  Value x = call.input(0);
+  Shape repeats = input_or_iargs(call, 1, "repeats");
+  for (const int64_t count : repeats)
+    require(count >= 0, "repeats {} must not be negative", repeats);
+  while (x.rank() < std::ssize(repeats)) x = with_axis(x, 0);
+  repeats = joined(Shape(x.rank() - repeats.size(), 1), repeats);
+  Shape sizes = x.shape();
+  bool broadcasts = true;
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    broadcasts = broadcasts && (sizes[axis] == 1 || repeats[axis] == 1);
+    sizes[axis] = checked_product(sizes[axis], repeats[axis]);
+  }
+  if (broadcasts) return x.broadcast(sizes);
+  const Value result = allocate_like(call, x, x.dtype(), sizes);
+  if (result.size() == 0) return result;
+  Pairing pairing(x, result);
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    pairing.add(repeats[axis], 0, result.stride(axis) * x.dim(axis));
+    pairing.add_axis(axis);
+  }
+  pairing.second().assign(pairing.first());
+  return result;
+}
+
+OPDOCK_PREPARING int64_t divided(const Value& x, int64_t axis, int64_t block) {
+  require(x.dim(axis) % block == 0, "axis {} of {} is not a multiple of {}", axis, x.shape(),
+          block);
+  return x.dim(axis) / block;
+}
+
+/// A tensor whose axes from 1 are in blocks, and one with the positions within a block on axis 0.
+OPDOCK_PREPARING Pairing pair_batches(const Value& space, const Value& batch, const Shape& block) {
+  Pairing pairing(space, batch);
+  pairing.add_axis(0);
+  for (int64_t axis = 1; axis < space.rank(); ++axis)
+    pairing.add_blocks(axis, axis <= std::ssize(block) ? block[axis - 1] : 1,
+                       batch.stride(0) * space.dim(0) * element_count(block, axis));
+  return pairing;
+}
+
+OPDOCK_PREPARING Shape read_block(const Call& call) {
+  Shape block = read_list(call.input(1), "block sizes");
+  require(std::ssize(block) < call.input(0).rank(), "shape {} has too few axes for block {}",
+          call.input(0).shape(), block);
+  for (const int64_t size : block) require(size > 0, "block {} must be positive", block);
+  return block;
+}
+
+OPDOCK_PREPARING Value space_to_batch_nd(const Call& call) {
+  const Shape block = read_block(call);
+  Shape widths = joined({0, 0}, read_widths(call.input(2), std::ssize(block)));
+  widths.resize(2 * call.input(0).rank());
+  const Value space = call.input(0).pad(widths);
+  Shape sizes = space.shape();
+  sizes[0] = checked_product(sizes[0], element_count(block));
+  for (int64_t k = 0; k < std::ssize(block); ++k) sizes[k + 1] = divided(space, k + 1, block[k]);
+  const Value batch = call.allocate(space.dtype(), sizes);
+  if (batch.size() == 0) return batch;
+  const Pairing pairing = pair_batches(space, batch, block);
+  pairing.second().assign(pairing.first());
+  return batch;
+}
+
+OPDOCK_PREPARING Value batch_to_space_nd(const Call& call) {
+  const Value batch = call.input(0);
+  const Shape block = read_block(call);
+  const Shape crops = read_widths(call.input(2), std::ssize(block));
+  Shape sizes = batch.shape();
+  sizes[0] = divided(batch, 0, element_count(block));
+  for (size_t k = 0; k < block.size(); ++k) sizes[k + 1] = checked_product(sizes[k + 1], block[k]);
+  Value space = call.allocate(batch.dtype(), sizes);
+  if (space.size() > 0) {
+    const Pairing pairing = pair_batches(space, batch, block);
+    pairing.first().assign(pairing.second());
+  }
+  for (int64_t k = 0; k < std::ssize(block); ++k) {
+    const int64_t kept = sizes[k + 1] - checked_sum(crops[2 * k], crops[(2 * k) + 1]);
+    require(kept >= 0, "crops {} do not fit shape {}", crops, sizes);
+    space = space.slice(k + 1, crops[2 * k], kept);
+  }
+  return space;
+}
+
+/// Moves square blocks of pixels into the channels, or back.
+OPDOCK_PREPARING Value move_pixels(const Call& call, bool into_channels) {
+  const Value x = call.input(0);
+  const int64_t block = call.iarg(0);
+  require(x.rank() == 4, "needs an input of rank 4, but got shape {}", x.shape());
+  require(block > 0, "the block size must be positive, but is {}", block);
+  const bool channels_last = call.iarg(1, 1) != 0;
+  const int64_t rows = channels_last ? 1 : 2;
+  const int64_t channels = channels_last ? 3 : 1;
+  const auto scaled = [&](int64_t axis, int64_t factor, bool grows) {
+    return grows ? checked_product(x.dim(axis), factor) : divided(x, axis, factor);
+  };
+  Shape sizes = x.shape();
+  for (const int64_t axis : {rows, rows + 1}) sizes[axis] = scaled(axis, block, !into_channels);
+  sizes[channels] = scaled(channels, checked_product(block, block), into_channels);
+  const Value result = allocate_like(call, x, x.dtype(), sizes);
+  if (result.size() == 0) return result;
+  const Value& space = into_channels ? x : result;
+  const Value& depth = into_channels ? result : x;
+  const int64_t pixel = depth.stride(channels) * space.dim(channels);
+  Pairing pairing(space, depth);
+  pairing.add_axis(0);
+  pairing.add_blocks(rows, block, pixel * block);
+  pairing.add_blocks(rows + 1, block, pixel);
+  pairing.add_axis(channels);
+  if (into_channels)
+    pairing.second().assign(pairing.first());
+  else
+    pairing.first().assign(pairing.second());
+  return result;
+}
+
+Value space_to_depth(const Call& call) { return move_pixels(call, true); }
+Value depth_to_space(const Call& call) { return move_pixels(call, false); }
+
+}  // namespace
+
+OPDOCK_PREPARING void add_blocks(Ops& ops) {
+  ops.op("tile", tile)
+      .doc("x repeated along each axis as often as the second input or the arguments say")
+      .params("repeats...")
+      .sample("float32[2,3] --iargs=2,2");
+  ops.op("space_to_batch_nd", space_to_batch_nd)
+      .doc(
+          "x, padded by the third input, with the positions within blocks (the second) moved to "
+          "axis 0")
+      .sample("float32[2,3,4,2] int32[2]=2,2 int32[2,2]=1,0,0,0");
+  ops.op("batch_to_space_nd", batch_to_space_nd)
+      .doc("The inverse of space_to_batch_nd; the third input holds the crops")
+      .sample("float32[8,2,2,2] int32[2]=2,2 int32[2,2]=1,0,0,0");
+  ops.op("space_to_depth", space_to_depth)
+      .doc("Images with each square block of pixels moved into the channels")
+      .params("block,channels_last=1")
+      .sample("float32[2,4,6,3] --iargs=2,1");
+  ops.op("depth_to_space", depth_to_space)
+      .doc("The inverse of space_to_depth")
+      .params("block,channels_last=1")
+      .sample("float32[2,8,2,3] --iargs=2,0");
+}
+
+}  // namespace opdock::shape_ops

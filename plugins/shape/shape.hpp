@@ -1,0 +1,40 @@
+// What the topics of the shape plugin share.
+#pragma once
+
+#include "common/integer_inputs.hpp"
+
+namespace opdock::shape_ops {
+
+using namespace common;
+
+void add_passing(Ops& ops);
+void add_reshaping(Ops& ops);
+void add_slicing(Ops& ops);
+void add_joining(Ops& ops);
+void add_padding(Ops& ops);
+void add_blocks(Ops& ops);
+void add_creation(Ops& ops);
+
+/// As `Call::allocate`, with the axes in the order that those of `model` have in memory, so that
+/// channels-last data stays so.
+Value allocate_like(const Call& call, const Value& model, DType dtype, const Shape& shape);
+
+/// The parts end to end along an axis. They must agree on every other.
+Value concatenate(const Call& call, const std::vector<Value>& parts, int64_t axis, DType dtype);
+
+/// A view that runs backwards along an axis.
+Value flip(const Value& x, int64_t axis);
+
+/// A view with the axes in reverse order.
+Value transposed(const Value& x);
+
+/// A view with a new axis of size 1; -1 appends it.
+Value with_axis(const Value& x, int64_t axis);
+
+/// The (before, after) pairs of an input of shape [axes, 2].
+Shape read_widths(const Value& input, int64_t axes);
+
+/// ND4J may start a list of sizes with -'c' or -'f'. Elements keep their order under both.
+Shape without_order_marker(const Shape& arguments);
+
+}  // namespace opdock::shape_ops
