@@ -29,6 +29,7 @@ struct Product {
   T* c;        ///< [m, n], apart from a
   int64_t c_stride;
   bool accumulate = false;
+  const T* next = nullptr;  ///< A packed matrix like b that will be used next, to be prefetched.
 };
 
 /// Where threads may divide a product's columns between them: at multiples of this.

@@ -1,1 +1,229 @@
+// The outer level of a matrix product: shapes, packing, batches and threads.
 #include "common/gemm.hpp"
+#include "common/gemm/blocking.hpp"
+
+namespace opdock::gemm {
+namespace {
+
+using detail::Axis;
+using detail::Panels;
+
+/// Integers of every width are multiplied as uint64, whose low bits are the wrapped result.
+using Computed = Types<float, double, uint64_t>;
+
+Shape part_of(const Shape& list, int64_t first, int64_t last) {
+  return {list.begin() + first, list.begin() + last};
+}
+
+Shape joined(Shape front, const Shape& back) {
+  front.insert(front.end(), back.begin(), back.end());
+  return front;
+}
+
+/// Axes [first, last) of a value, merged where their strides allow. There is at least one.
+std::vector<Axis> merged_axes(const Value& value, int64_t first, int64_t last) {
+  std::vector<Axis> axes;
+  for (int64_t i = first; i < last; ++i) {
+    const Axis axis{value.dim(i), value.stride(i)};
+    if (axis.size == 1) continue;
+    if (axes.empty() || axes.back().stride != axis.size * axis.stride) axes.push_back({1, 0});
+    axes.back() = {axes.back().size * axis.size, axis.stride};
+  }
+  if (axes.empty()) axes.push_back({1, 1});
+  return axes;
+}
+
+/// Packs b[batch..., depth..., n], whose first `batch` axes count matrices.
+Value pack_panels(const Call& call, const Value& b, int64_t batch, DType type, Panels panels) {
+  const int64_t n = b.dim(-1);
+  const Shape outer = part_of(b.shape(), 0, b.rank() - 1);
+  const int64_t k = element_count(outer, batch);
+  const int64_t size =
+      checked_product(k, checked_sum(n, panels.padded(n % panels.width) - n % panels.width));
+  const Value packed = call.allocate(type, joined(part_of(outer, 0, batch), {size}));
+  if (b.size() == 0) return packed;
+
+  // Views [outer..., count, columns] of `count` panels, from the one that starts at `column`.
+  const auto target = [&](int64_t column, int64_t count, int64_t width) {
+    Shape steps = joined(packed.strides(), Shape(outer.size() - batch + 1, 1));
+    int64_t step = width;
+    for (int64_t axis = std::ssize(outer) - 1; axis >= batch; step *= outer[axis--])
+      steps[axis] = step;
+    steps[outer.size()] = step;
+    return packed.view(column * k, joined(outer, {count, width}), steps);
+  };
+  const auto source = [&](int64_t column, int64_t count, int64_t width) {
+    Shape steps = joined(b.strides(), {b.stride(-1)});
+    steps[outer.size()] *= width;
+    return b.view(column * b.stride(-1), joined(outer, {count, width}), steps);
+  };
+  const int64_t full = n / panels.width;
+  const int64_t rest = n % panels.width;
+  if (full > 0) target(0, full, panels.width).assign(source(0, full, panels.width));
+  if (rest > 0) {
+    const Value last = target(n - rest, 1, panels.padded(rest));
+    if (last.dim(-1) > rest) last.assign(call.constant(0.0F));
+    last.slice(-1, 0, rest).assign(source(n - rest, 1, rest));
+  }
+  return packed;
+}
+
+/// Where the operands of a product lie.
+struct Layout {
+  std::vector<Axis> a_matrices, b_matrices, rows, runs;
+  int64_t m, n, run_count, run_length;
+};
+
+template <class T>
+void compute_cell(const Run& run, const Layout& layout, Range rows, Range columns) {
+  for (int64_t matrix = rows.first / layout.m; matrix * layout.m < rows.last; ++matrix) {
+    const int64_t top = matrix * layout.m;
+    int64_t a_offset = 0;
+    int64_t b_offset = 0;
+    detail::list_offsets(layout.a_matrices, {matrix, matrix + 1}, &a_offset);
+    detail::list_offsets(layout.b_matrices, {matrix, matrix + 1}, &b_offset);
+    detail::compute<T>({.kernel = detail::kernel_for<T>(run.isa(), layout.n),
+                        .a = run.in<T>(0) + a_offset,
+                        .rows = layout.rows,
+                        .runs = layout.runs,
+                        .run_count = layout.run_count,
+                        .run_length = layout.run_length,
+                        .b = run.in<T>(1) + b_offset,
+                        .n = layout.n,
+                        .c = run.out<T>(0),
+                        .position = top * layout.n,
+                        .c_stride = layout.n,
+                        .accumulate = false,
+                        .next = nullptr,
+                        .run = &run},
+                       {std::max(rows.first, top) - top, std::min(rows.last - top, layout.m)},
+                       columns);
+  }
+}
+
+/// The layout of a[batch..., rows..., depth...], with `depth` such axes, and of b once packed.
+Layout layout_of(const Value& a, const Value& packed, int64_t depth, int64_t n) {
+  const int64_t batch = packed.rank() - 1;
+  const int64_t split = a.rank() - depth;
+  std::vector<Axis> runs = merged_axes(a, split, a.rank());
+  const int64_t run_length = runs.back().stride == 1 ? std::exchange(runs.back().size, 1) : 1;
+  if (runs.size() > 1 && runs.back().size == 1) runs.pop_back();
+  return {merged_axes(a, 0, batch),
+          merged_axes(packed, 0, batch),
+          merged_axes(a, batch, split),
+          runs,
+          element_count(a.shape(), batch, split),
+          n,
+          element_count(a.shape(), split) / run_length,
+          run_length};
+}
+
+/// a[batch..., rows..., depth...] times b[batch..., depth..., n]. Their batch axes broadcast.
+Value product(const Call& call, Value a, Value b, const Shape& batch, int64_t depth) {
+  const DType type = compute_type(common_type(a.dtype(), b.dtype()));
+  require(type != DType::boolean, "does not take bool");
+  const int64_t n = b.dim(-1);
+  const Shape inner = part_of(a.shape(), std::ssize(batch), a.rank());
+  const Shape shape = joined(joined(batch, part_of(inner, 0, std::ssize(inner) - depth)), {n});
+  if (a.size() == 0 || b.size() == 0) {
+    const Value zeros = call.allocate(type, shape);
+    zeros.assign(call.constant(0.0F));
+    return zeros;
+  }
+
+  const DType computed = is_float(type) ? type : DType::uint64;
+  const Value c = call.allocate(computed, shape);
+  a = a.as(computed);
+  if (depth > 0 && a.stride(-1) != 1 && a.dim(-1) != 1) a = a.dense();
+  a = a.broadcast(joined(batch, inner));
+  dispatch<Computed>(computed, [&]<class T>() {
+    const Panels panels = detail::kernel_for<T>(call.isa(), n).panels;
+    b = pack_panels(call, b, std::ssize(batch), computed, panels);
+    b = b.broadcast(joined(batch, {b.dim(-1)}));
+    const Layout layout = layout_of(a, b, depth, n);
+    const Grid grid(call.threads(), element_count(batch), layout.m, n,
+                    layout.run_count * layout.run_length, panels.width);
+    const auto task = [layout, grid](const Run& run) {
+      run.parallel_for(grid.cells(), Grid::cell_cost, [&](int64_t first, int64_t last) {
+        for (int64_t cell = first; cell < last; ++cell)
+          compute_cell<T>(run, layout, grid.rows(cell), grid.columns(cell));
+      });
+    };
+    call.run({a.strided(), b.strided()}, {c}, task, epilogue_flags<T>);
+  });
+  return c.as(type);
+}
+
+/// With leading axes of size 1, up to `rank`.
+Value with_rank(const Value& value, int64_t rank) {
+  return value.broadcast(joined(Shape(rank - value.rank(), 1), value.shape()));
+}
+
+}  // namespace
+
+Value contract(const Call& call, const Value& a, const Value& b, int64_t axes) {
+  require(axes >= 0 && axes <= a.rank() && axes <= b.rank() &&
+              part_of(a.shape(), a.rank() - axes, a.rank()) == part_of(b.shape(), 0, axes),
+          "the last {} axes of {} do not match the first of {}", axes, a.shape(), b.shape());
+  const Shape columns = part_of(b.shape(), axes, b.rank());
+  const Shape shape = joined(part_of(a.shape(), 0, a.rank() - axes), columns);
+  const Value flat = b.reshape(joined(part_of(b.shape(), 0, axes), {element_count(columns)}));
+  // A single row times columns that are each contiguous is quicker the other way round, unpacked.
+  if (axes == 1 && a.size() > 0 && a.size() == a.dim(-1) && flat.stride(0) == 1)
+    return product(call, flat.permute({1, 0}), a.reshape({a.size(), 1}), {}, 1).reshape(shape);
+  return product(call, a, flat, {}, axes).reshape(shape);
+}
+
+Value matmul(const Call& call, Value a, Value b) {
+  require(a.rank() > 0 && b.rank() > 0, "cannot multiply {} by {}: neither may have rank 0",
+          a.shape(), b.shape());
+  const int64_t b_rows = b.dim(b.rank() > 1 ? -2 : 0);
+  require(a.dim(-1) == b_rows, "cannot multiply {} by {}: the inner sizes are {} and {}", a.shape(),
+          b.shape(), a.dim(-1), b_rows);
+  if (b.rank() <= 2) return contract(call, a, b, 1);
+
+  const int64_t rank = std::max(a.rank(), b.rank());
+  const bool is_vector = a.rank() == 1;
+  a = with_rank(a, rank);
+  b = with_rank(b, rank);
+  const Shape batch =
+      broadcast_shapes(part_of(a.shape(), 0, rank - 2), part_of(b.shape(), 0, rank - 2));
+  const Value c = element_count(b.shape(), 0, rank - 2) == 1
+                      ? contract(call, a, b.reshape({b_rows, b.dim(-1)}), 1)
+                      : product(call, a, b, batch, 1);
+  return is_vector ? c.reshape(joined(batch, {b.dim(-1)})) : c;
+}
+
+Value pack(const Call& call, const Value& b) {
+  require(b.rank() >= 2, "expected matrices, but got shape {}", b.shape());
+  return dispatch<Floats>(b.dtype(), [&]<class T>() {
+    const Panels panels = detail::kernel_for<T>(call.isa(), b.dim(-1)).panels;
+    return pack_panels(call, b, b.rank() - 2, dtype_of<T>(), panels);
+  });
+}
+
+template <class T>
+void multiply(Isa isa, const Product<T>& product, int64_t first, int64_t last) {
+  const Axis rows[] = {{product.m, product.a_stride}};
+  const Axis runs[] = {{1, 0}};
+  detail::compute<T>({.kernel = detail::kernel_for<T>(isa, product.n),
+                      .a = product.a,
+                      .rows = rows,
+                      .runs = runs,
+                      .run_count = 1,
+                      .run_length = product.k,
+                      .b = product.b,
+                      .n = product.n,
+                      .c = product.c,
+                      .position = 0,
+                      .c_stride = product.c_stride,
+                      .accumulate = product.accumulate,
+                      .next = product.next,
+                      .run = nullptr},
+                     {0, product.m}, {first, last});
+}
+
+template void multiply(Isa, const Product<float>&, int64_t, int64_t);
+template void multiply(Isa, const Product<double>&, int64_t, int64_t);
+
+}  // namespace opdock::gemm

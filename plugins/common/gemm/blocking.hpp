@@ -1,0 +1,136 @@
+// The middle level of a matrix product: one thread's share, cut into blocks that stay in cache.
+#pragma once
+
+#include <span>
+
+#include "common/epilogue.hpp"
+#include "common/gemm/kernels.hpp"
+
+namespace opdock::gemm::detail {
+
+struct Axis {
+  int64_t size, stride;
+};
+
+/// Writes the offsets of some positions, counted in row-major order, along at least one axis.
+inline void list_offsets(std::span<const Axis> axes, Range positions, int64_t* offsets) {
+  const Axis inner = axes.back();
+  for (int64_t position = positions.first; position < positions.last;) {
+    int64_t offset = 0;
+    int64_t rest = position;
+    for (size_t i = axes.size() - 1; i > 0; --i) {
+      offset += rest % axes[i].size * axes[i].stride;
+      rest /= axes[i].size;
+    }
+    offset += rest * axes[0].stride;
+    const int64_t count = std::min(inner.size - (position % inner.size), positions.last - position);
+    for (int64_t i = 0; i < count; ++i) *offsets++ = offset + (i * inner.stride);
+    position += count;
+  }
+}
+
+/// c = a·b, where a's rows start along the axes `rows`, and each is made of `run_count` runs that
+/// start along the axes `runs`.
+template <class T>
+struct Job {
+  Kernel<T> kernel;
+  const T* a;
+  std::span<const Axis> rows, runs;
+  int64_t run_count, run_length;
+  const T* b;
+  int64_t n;
+  T* c;
+  int64_t position, c_stride;  ///< Where row 0 is in c, and the step to the next.
+  bool accumulate;
+  const T* next;   ///< The packed matrix that will be used after this one, or null.
+  const Run* run;  ///< The task whose epilogue applies, or null.
+};
+
+/// The depth of a product in blocks, each of several whole runs or of a piece of one.
+class DepthBlocks {
+ public:
+  static constexpr int64_t max_runs = 128;
+
+  DepthBlocks(int64_t run_count, int64_t run_length, int64_t max_depth)
+      : runs_{0, run_count},
+        elements_{0, run_length},
+        pieces_(std::max<int64_t>(divide_up(run_length, max_depth), 1)),
+        groups_(divide_up(
+            run_count,
+            std::clamp<int64_t>(max_depth / std::max<int64_t>(run_length, 1), 1, max_runs))) {}
+
+  int64_t count() const { return groups_ * pieces_; }
+  Range runs(int64_t block) const { return runs_.part(block / pieces_, groups_); }
+  Range elements(int64_t block) const { return elements_.part(block % pieces_, pieces_); }
+
+ private:
+  Range runs_, elements_;
+  int64_t pieces_, groups_;
+};
+
+/// Computes part of a product. `columns` starts at a panel, and ends at one or at n.
+template <class T>
+void compute(const Job<T>& job, Range rows, Range columns) {
+  // A block of a and two of b share the second-level cache, from which the tiles stream them. If
+  // all of b stays there anyway, a shorter block of a can stay in the first level.
+  constexpr int64_t size = sizeof(T);
+  constexpr int64_t max_depth = 2560 / size;
+  constexpr int64_t max_rows = 144;
+  constexpr int64_t small_b = 128 * 1024 / size;
+  const int64_t k = job.run_count * job.run_length;
+  const int64_t row_blocks = divide_up(rows.size(), k * columns.size() <= small_b ? 48 : max_rows);
+  const DepthBlocks depths(job.run_count, job.run_length, max_depth);
+  const Panels panels = job.kernel.panels;
+  const auto width_at = [&](int64_t column) { return std::min(panels.width, job.n - column); };
+  const auto panel_at = [&](const T* b, int64_t column, int64_t depth) {
+    return b + (column * k) + (depth * panels.padded(width_at(column)));
+  };
+
+  int64_t row_offsets[max_rows];
+  int64_t run_offsets[DepthBlocks::max_runs];
+  Block<T> block{};
+  block.rows = row_offsets;
+  block.runs = run_offsets;
+  block.c = job.c;
+  block.c_stride = job.c_stride;
+  for (int64_t row_block = 0; row_block < row_blocks; ++row_block) {
+    const Range part = rows.part(row_block, row_blocks);
+    const int64_t position = job.position + (part.first * job.c_stride);
+    list_offsets(job.rows, part, row_offsets);
+    block.row_count = part.size();
+    int64_t depth = 0;
+    for (int64_t step = 0; step < depths.count(); ++step) {
+      const bool is_last = step + 1 == depths.count();
+      const Range runs = depths.runs(step);
+      const Range elements = depths.elements(step);
+      const int64_t extent = runs.size() * elements.size();
+      list_offsets(job.runs, runs, run_offsets);
+      block.a = job.a + elements.first;
+      block.run_count = runs.size();
+      block.run_length = elements.size();
+      block.accumulate = job.accumulate || step > 0;
+      block.epilogue = is_last && job.run != nullptr ? job.run->epilogue() : nullptr;
+      for (int64_t column = columns.first; column < columns.last; column += panels.width) {
+        const T* next = job.next != nullptr ? panel_at(job.next, columns.first, 0) : nullptr;
+        if (column + panels.width < columns.last) {
+          next = panel_at(job.b, column + panels.width, depth);
+        } else if (!is_last || row_block + 1 < row_blocks) {
+          next = panel_at(job.b, columns.first, is_last ? 0 : depth + extent);
+        }
+        block.b = panel_at(job.b, column, depth);
+        block.columns = width_at(column);
+        block.column = column;
+        block.position = position + column;
+        block.next = reinterpret_cast<uintptr_t>(next != nullptr ? next : block.b);
+        block.next_bytes = next != nullptr ? extent * panels.width * size : 0;
+        job.kernel.run(block);
+      }
+      depth += extent;
+    }
+    if (job.run != nullptr)
+      activate(*job.run, job.c + position + columns.first, part.size(), columns.size(),
+               job.c_stride);
+  }
+}
+
+}  // namespace opdock::gemm::detail

@@ -1,0 +1,24 @@
+// The ways to compute a convolution. Images are channels-last, weights are YXIO, and both have the
+// result's type, float32 or float64. Neither they nor the result are empty.
+#pragma once
+
+#include "common/window.hpp"
+
+namespace opdock::conv {
+
+/// Weights [kernel..., iC, oC], as one matrix product that reads the windows in place.
+Value direct(const Call& call, const Value& x, const Value& weights, const Window& window);
+
+/// Whether `winograd` applies, and is enough of a gain.
+bool winograd_pays(const Value& x, const Value& weights, const Window& window);
+
+/// The same as `direct` for 3 x 3 kernels, with a quarter of the multiplications.
+Value winograd(const Call& call, const Value& x, const Value& weights, const Window& window);
+
+/// Weights [kernel..., iC, multiplier], each channel being filtered apart from the others.
+Value depthwise(const Call& call, const Value& x, const Value& weights, const Window& window);
+
+/// Weights [kernel..., oC, iC]. `window` is that of the convolution from the result to x.
+Value transposed(const Call& call, const Value& x, const Value& weights, const Window& window);
+
+}  // namespace opdock::conv

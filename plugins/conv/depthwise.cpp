@@ -1,0 +1,71 @@
+#include "common/epilogue.hpp"
+#include "common/simd.hpp"
+#include "conv/algorithms.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "conv/depthwise.cpp"
+#include <hwy/foreach_target.h>
+
+#include "common/window-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace opdock::HWY_NAMESPACE {
+namespace {
+
+template <class T>
+struct WeightedSum {
+  HWY_INLINE Vector<T> start() const { return splat<T>(0); }
+  template <class Access>
+  HWY_INLINE Vector<T> weights(const Access& access, int64_t /*d*/, int64_t h, int64_t w,
+                               int64_t channel) const {
+    return access.load(all + (((h * width) + w) * channels) + channel);
+  }
+  HWY_INLINE Vector<T> step(Vector<T> sum, Vector<T> x, Vector<T> weight) const {
+    return hn::MulAdd(x, weight, sum);
+  }
+  HWY_INLINE Vector<T> finish(Vector<T> sum, const Sweep& /*sweep*/) const { return sum; }
+
+  const T* all;  // [height, width, channels]
+  int64_t width, channels;
+};
+
+template <class T>
+void filter_row(const Run& run, const Sliding& window, const T* x, const T* weights, T* y,
+                int64_t row) {
+  const WeightedSum<T> filter{weights, window.axes[2].kernel, window.channels};
+  Slider<T, WeightedSum<T>>{window, filter, x, y, run.epilogue()}.rows({row, row + 1});
+}
+
+}  // namespace
+}  // namespace opdock::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace opdock::conv {
+
+Value depthwise(const Call& call, const Value& x, const Value& weights, const Window& window) {
+  // With each input channel repeated for its filters, there are as many channels in as out.
+  const int64_t channels = x.dim(-1) * weights.dim(-1);
+  const Value repeated = x.view(0, {x.dim(0), x.dim(1), x.dim(2), x.dim(3), weights.dim(-1)},
+                                {x.stride(0), x.stride(1), x.stride(2), x.stride(3), 0})
+                             .reshape({x.dim(0), x.dim(1), x.dim(2), channels});
+  const Value result =
+      call.allocate(x.dtype(), window.image_shape(x.dim(0), &WindowAxis::output, channels));
+  dispatch<Floats>(x.dtype(), [&]<class T>() {
+    const auto task = [sliding = Sliding(window, x.dim(0), channels)](const Run& run, const T* in,
+                                                                      const T* taps, T* y) {
+      const int64_t size = sliding.row_size();
+      run.parallel_for(sliding.rows, sliding.row_cost(), [&](int64_t first, int64_t last) {
+        for (int64_t row = first; row < last; ++row) {
+          OPDOCK_FOR_ISA(run.isa(), filter_row(run, sliding, in, taps, y, row));
+          activate(run, y + (row * size), 1, size, size);
+        }
+      });
+    };
+    call.run({repeated, weights}, {result}, task, epilogue_flags<T>);
+  });
+  return result;
+}
+
+}  // namespace opdock::conv
+#endif

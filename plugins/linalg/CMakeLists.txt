@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(opdock_linalg CXX)
+include(../common/standard_plugin.cmake)
+opdock_standard_plugin(linalg)
+include(../common/gemm.cmake)
+target_link_libraries(plugin_linalg PRIVATE opdock_gemm)

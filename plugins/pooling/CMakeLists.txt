@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(opdock_pooling CXX)
+include(../common/standard_plugin.cmake)
+opdock_standard_plugin(pooling)
+include(../common/highway.cmake)
+target_link_libraries(plugin_pooling PRIVATE opdock_highway)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "common/window.hpp"
+
+namespace opdock {
+
+enum class Pooling {
+  max,                  ///< The largest tap inside the input; NaN if any is.
+  average,              ///< Of the taps inside the input.
+  average_with_padding  ///< Of all taps, those outside being 0.
+};
+
+/// Pools some output rows of dense channels-last images. T is float or double.
+template <class T>
+void pool_rows(Isa isa, Pooling kind, const Sliding& window, const T* x, T* y, Range rows);
+
+}  // namespace opdock
