@@ -17,6 +17,15 @@ struct Restore {
 
 }  // namespace
 
+bool add_suite(const char* suite, std::vector<std::string> (*names)(),
+               void (*body)(const std::string& name)) noexcept {
+  auto* cases = BOOST_TEST_SUITE(suite);
+  for (const std::string& name : names())
+    cases->add(BOOST_TEST_CASE_NAME([=] { body(name); }, name));
+  boost::unit_test::framework::master_test_suite().add(cases);
+  return true;
+}
+
 void for_each_isa(const std::function<void()>& body) {
   const Restore<Isa> widest{set_isa, isa()};
   for (const Isa level : {Isa::baseline, Isa::avx2, Isa::avx512}) {

@@ -20,6 +20,10 @@ using Verdict = boost::test_tools::predicate_result;
 Verdict passed();
 Verdict failed(const std::string& why);
 
+/// Adds a suite with a case for each of `names`. Call it to initialise a constant.
+bool add_suite(const char* suite, std::vector<std::string> (*names)(),
+               void (*body)(const std::string& name)) noexcept;
+
 // ---- Files and commands
 
 /// A path under tests/data.
@@ -65,6 +69,11 @@ Verdict contains(std::string_view text, std::string_view part);
 Verdict throws(const std::function<void()>& work, std::string_view part = "");
 
 // ---- Tensors
+
+inline constexpr DType all_types[] = {
+    DType::float32, DType::float64, DType::float16, DType::bfloat16, DType::int32,
+    DType::int64,   DType::int8,    DType::int16,   DType::uint8,    DType::uint16,
+    DType::uint32,  DType::uint64,  DType::boolean};
 
 /// Equal types and shapes, and |got - want| <= atol + rtol * |want| or both NaN. Integers are
 /// equal.

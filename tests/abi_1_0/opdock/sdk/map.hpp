@@ -1,0 +1,259 @@
+// Elementwise kernels.
+//
+// A functor has `T operator()(T x...) const`, or returns bool. It may also have:
+//   static constexpr int cost          its time per element, in additions
+//   static constexpr Algebra algebra   what a convolution or matrix product may assume of it
+//   void block(Stretch, T* out, const T* x...) const    a hand-written loop, used instead
+//   void prepare(const Call&)          called by `Ops` once its params are set, to check or refine
+#pragma once
+
+#include <opdock/sdk/call.hpp>
+#include <span>
+
+namespace opdock {
+
+/// What a functor declares so that it can be merged into the op before it.
+enum class Algebra : uint32_t {
+  none = 0,
+  affine = OD_AFFINE,                             ///< a*x + b of its first input, for fixed others
+  affine_in_each = OD_AFFINE | OD_AFFINE_SECOND,  ///< the same of either of two inputs
+  sum = OD_AFFINE | OD_AFFINE_SECOND | OD_SUM,    ///< x + y
+  clamp = OD_CLAMP,  ///< its first input limited to a range, with NaN staying NaN
+};
+
+/// The elements that a block kernel is to compute. Its output may be exactly one of its inputs.
+struct Stretch {
+  int64_t size;
+  int64_t first;        ///< The row-major position of the first, if flagged OD_POSITIONAL.
+  Generator generator;  ///< The state to draw from, if flagged OD_DRAWS.
+};
+
+namespace detail {
+
+template <class F>
+constexpr int32_t cost_of() {
+  if constexpr (requires { F::cost; }) {
+    return F::cost;
+  } else {
+    return 2;
+  }
+}
+
+template <class F>
+constexpr uint32_t algebra_of() {
+  if constexpr (requires { F::algebra; }) {
+    return static_cast<uint32_t>(F::algebra);
+  } else {
+    return 0;
+  }
+}
+
+template <class F, class Out, class... In>
+concept HasBlock = requires(const F& f, Stretch stretch, Out* out, const In*... in) {
+  f.block(stretch, out, in...);
+};
+
+/// A copy on the stack cannot alias the output, so its members stay in registers.
+template <class F>
+using LocalCopy =
+    std::conditional_t<std::is_trivially_copyable_v<F> && sizeof(F) <= 128, F, const F&>;
+
+/// A functor compiled for one signature. Only this much is made for each functor and type: the
+/// code that uses it is shared, which keeps plugins small and quick to build.
+struct MapLoop {
+  DType in[OD_MAX_OPERANDS];
+  DType out;
+  ByIsa<od_map_function> all, uniform;
+};
+
+template <class F, class Signature>
+struct MapLoops;
+
+template <class F, class Out, class... In>
+struct MapLoops<F, Out(In...)> {
+  static constexpr Isa widest = std::floating_point<Out> || (std::floating_point<In> || ...)
+                                    ? Isa::avx512
+                                : ((widest_isa_for<In> > Isa::baseline) || ...) ? Isa::avx2
+                                                                                : Isa::baseline;
+
+  [[gnu::always_inline]] static int all(const void* state, const void* const* in, void* out,
+                                        int64_t first, int64_t n, od_run* run) {
+    try {
+      apply(*static_cast<const F*>(state), {n, first, {run->seed[0], run->seed[1]}},
+            static_cast<Out*>(out), in, std::index_sequence_for<In...>{});
+      return OD_OK;
+    } catch (...) {
+      return report(run);
+    }
+  }
+
+  /// For two float inputs, the second being a single value.
+  [[gnu::always_inline]] static int uniform(const void* state, const void* const* in, void* out,
+                                            int64_t /*first*/, int64_t n, od_run* run) {
+    try {
+      const Local f = *static_cast<const F*>(state);
+      const auto* x = static_cast<const float*>(in[0]);
+      const float y = *static_cast<const float*>(in[1]);
+      auto* z = static_cast<Out*>(out);
+      OPDOCK_INDEPENDENT
+#pragma GCC unroll 2
+      for (int64_t i = 0; i < n; ++i) z[i] = static_cast<Out>(f(x[i], y));
+      return OD_OK;
+    } catch (...) {
+      return report(run);
+    }
+  }
+
+  static constexpr MapLoop describe() {
+    MapLoop loop{{dtype_of<In>()...}, dtype_of<Out>(), Stamps<&all>::template table<widest>(), {}};
+    if constexpr (std::same_as<Types<In...>, Types<float, float>> && !HasBlock<F, Out, In...>)
+      loop.uniform = Stamps<&uniform>::table();
+    return loop;
+  }
+
+ private:
+  using Local = LocalCopy<F>;
+
+  template <size_t... I>
+  [[gnu::always_inline]] static void apply(const F& f, Stretch stretch, Out* out,
+                                           [[maybe_unused]] const void* const* in,
+                                           std::index_sequence<I...> /*indices*/) {
+    if constexpr (HasBlock<F, Out, In...>) {
+      f.block(stretch, out, static_cast<const In*>(in[I])...);
+    } else {
+      loop(f, stretch.size, out, static_cast<const In*>(in[I])...);
+    }
+  }
+
+  [[gnu::always_inline]] static void loop(const Local f, int64_t n, Out* out, const In*... in) {
+    OPDOCK_INDEPENDENT
+    for (int64_t i = 0; i < n; ++i) out[i] = static_cast<Out>(f(in[i]...));
+  }
+};
+
+template <class T, class>
+using Repeat = T;
+
+template <class F, class T, class... In>
+constexpr bool gives_bool() {
+  if constexpr (std::is_invocable_v<const F&, In...>) {
+    return std::same_as<std::invoke_result_t<const F&, In...>, bool>;
+  } else {
+    return !HasBlock<F, T, In...>;
+  }
+}
+
+template <class F, class T, class... Operand>
+using LoopsOver =
+    MapLoops<F, std::conditional_t<gives_bool<F, T, Repeat<T, Operand>...>(), bool, T>(
+                    Repeat<T, Operand>...)>;
+
+template <class F, class... Operand, class... T>
+constexpr auto loops_over(Types<T...> /*list*/) {
+  return std::array{LoopsOver<F, T, Operand...>::describe()...};
+}
+
+/// A functor with its loops, whatever its type.
+struct Functor {
+  std::span<const MapLoop> loops;
+  bool takes_integers_as_floats;
+  od_kernel (*copy)(const void* object);
+};
+
+template <class F>
+od_kernel copy_functor(const void* object) {
+  return kernel_with(*static_cast<const F*>(object), algebra_of<F>(), cost_of<F>());
+}
+
+template <class F, class Kind, class... Operand>
+inline constexpr auto loops_for = [] {
+  if constexpr (std::is_function_v<Kind>) {
+    return std::array{MapLoops<F, Kind>::describe()};
+  } else {
+    return loops_over<F, Operand...>(Kind{});
+  }
+}();
+
+template <class F, class Kind, class... Operand>
+inline constexpr Functor functor_for{loops_for<F, Kind, Operand...>, std::same_as<Kind, AsFloats>,
+                                     &copy_functor<F>};
+
+OPDOCK_PREPARING inline Value emit_map(od_call* call, const Functor& functor, const MapLoop& loop,
+                                       const void* object, uint32_t flags, const Shape& shape,
+                                       std::vector<Value> inputs) {
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = inputs[i].as(loop.in[i]);
+  const Handles handles(inputs);
+  od_map map{sizeof(od_map), functor.copy(object), loop.all[call->isa], loop.uniform[call->isa]};
+  map.kernel.flags |= flags;
+  return {call,
+          call->map(call, &map, handles.get(), static_cast<int32_t>(loop.out), as_ints(shape))};
+}
+
+OPDOCK_PREPARING inline Shape common_shape(const std::vector<Value>& inputs) {
+  Shape shape;
+  for (const Value& input : inputs) shape = broadcast_shapes(shape, input.shape());
+  return shape;
+}
+
+/// The loop for the inputs' common type, and the type in which to store a result of that type.
+template <class Loop, class InputType>
+OPDOCK_PREPARING std::pair<const Loop*, DType> choose_loop(std::span<const Loop> loops,
+                                                           const std::vector<Value>& inputs,
+                                                           bool takes_integers_as_floats,
+                                                           InputType input_type) {
+  DType common = inputs[0].dtype();
+  DType stored = common;
+  for (const Value& input : inputs) {
+    common = common_type(common, input.dtype());
+    if (stored == DType::boolean || (!is_float(stored) && is_float(input.dtype())))
+      stored = input.dtype();
+  }
+  if (takes_integers_as_floats && is_integer(common)) common = stored = DType::float32;
+  uint32_t offered = 0;
+  for (const Loop& loop : loops) {
+    if (input_type(loop) == compute_type(common)) return {&loop, stored};
+    offered |= type_bit(input_type(loop));
+  }
+  refuse_type(common, offered);
+}
+
+/// Picks the loop for the inputs' common type, and converts on the way in and out.
+OPDOCK_PREPARING inline Value map_in_common_type(const Functor& functor, const void* object,
+                                                 const std::vector<Value>& inputs) {
+  const auto [loop, stored] = choose_loop(functor.loops, inputs, functor.takes_integers_as_floats,
+                                          [](const MapLoop& offered) { return offered.in[0]; });
+  const Value result =
+      emit_map(inputs[0].call(), functor, *loop, object, 0, common_shape(inputs), inputs);
+  return loop->out == DType::boolean ? result : result.as(stored);
+}
+
+}  // namespace detail
+
+/// Applies a functor to values, broadcast together as in NumPy.
+///
+/// `map<Floats>(f, x, y)` computes in the inputs' common type, which the list must cover. The
+/// result is bool if the functor's is; otherwise it has the type of the first float input, or
+/// failing that of the first. `map<float(bool, float)>(f, c, x)` converts to exactly those types.
+template <class Kind, class F, std::same_as<Value>... More>
+Value map(const F& f, const Value& x, const More&... more) {
+  const detail::Functor& functor = detail::functor_for<F, Kind, Value, More...>;
+  const std::vector<Value> inputs{x, more...};
+  if constexpr (std::is_function_v<Kind>) {
+    return detail::emit_map(x.call(), functor, functor.loops[0], &f, 0,
+                            detail::common_shape(inputs), inputs);
+  } else {
+    return detail::map_in_common_type(functor, &f, inputs);
+  }
+}
+
+/// Fills `shape` by a functor whose `block` works from positions, and from any inputs, broadcast to
+/// that shape: `generate<float()>(call, f, shape)`. With `draws`, it also gets a generator.
+template <class Signature, class F>
+Value generate(const Call& call, const F& f, const Shape& shape,
+               const std::vector<Value>& inputs = {}, bool draws = false) {
+  const uint32_t flags = OD_POSITIONAL | (draws ? uint32_t{OD_DRAWS} : 0);
+  const detail::Functor& functor = detail::functor_for<F, Signature>;
+  return detail::emit_map(call.handle(), functor, functor.loops[0], &f, flags, shape, inputs);
+}
+
+}  // namespace opdock

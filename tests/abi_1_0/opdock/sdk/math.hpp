@@ -1,0 +1,240 @@
+// Elementary functions that vectorise. In a loop, std::exp and its kin are ten times slower.
+//
+// Each takes float or double, has no branch and no table, and gives the same bits with every
+// instruction set. NaN, infinities and subnormal numbers behave as in <cmath>. The polynomials are
+// minimax fits of the relative error.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <numbers>
+
+namespace opdock::math {
+
+/// c0 + c1*x + c2*x^2 + ..., by Horner's rule with fused multiply-adds.
+template <std::floating_point T, class... Higher>
+[[gnu::always_inline]] inline T polynomial([[maybe_unused]] T x, T c0, Higher... higher) {
+  if constexpr (sizeof...(Higher) == 0) {
+    return c0;
+  } else {
+    return std::fma(polynomial<T>(x, higher...), x, c0);
+  }
+}
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_single = sizeof(T) == 4;
+
+template <class T>
+using Bits = std::conditional_t<is_single<T>, uint32_t, uint64_t>;
+
+template <class T>
+inline constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+
+template <class T>
+inline constexpr int exponent_bias = std::numeric_limits<T>::max_exponent - 1;
+
+template <class T>
+[[gnu::always_inline]] constexpr Bits<T> bits_of(T x) {
+  return std::bit_cast<Bits<T>>(x);
+}
+
+/// Adding this rounds a number to an integer n, and leaves n + Offset in the sum's lowest bits.
+template <class T, int Offset = 0>
+inline constexpr T rounder = static_cast<T>((Bits<T>{3} << (fraction_bits<T> - 1)) + Offset);
+
+/// The power of two whose biased exponent is in the lowest bits of `rounded`.
+template <class T>
+[[gnu::always_inline]] inline T power_of_two(T rounded) {
+  return std::bit_cast<T>(bits_of(rounded) << fraction_bits<T>);
+}
+
+/// Beyond this magnitude, e^x is zero or infinite.
+template <class T>
+inline constexpr T exp_limit = is_single<T> ? 104 : 746;
+
+/// x = n*ln(2) + rest, with n + Offset in the lowest bits of `rounded`.
+template <class T, int Offset>
+struct Reduced {
+  [[gnu::always_inline]] explicit Reduced(T x)
+      : rounded(std::fma(x, std::numbers::log2e_v<T>, rounder<T, Offset>)) {
+    constexpr T ln2_tail = is_single<T> ? T(-1.904654299957768e-9) : T(2.3190468138462996e-17);
+    const T n = rounded - rounder<T, Offset>;
+    rest = std::fma(n, -ln2_tail, std::fma(n, -std::numbers::ln2_v<T>, x));
+  }
+  T rounded, rest;
+};
+
+/// (e^r - 1 - r)/r^2 for |r| <= ln(2)/2.
+template <class T>
+[[gnu::always_inline]] inline T exp_curvature(T r) {
+  if constexpr (is_single<T>) {
+    return polynomial(r, 0.49999997F, 0.16666543F, 0.0416672F, 0.008366579F, 0.0013882493F);
+  } else {
+    return polynomial(r, 0.5000000000000006, 0.16666666666666588, 0.041666666666576126,
+                      0.008333333333389798, 0.001388888893179061, 0.0001984126971877801,
+                      2.4801504983318028e-05, 2.7557407417294233e-06, 2.762615985190402e-07,
+                      2.505393123550771e-08);
+  }
+}
+
+template <class T>
+[[gnu::always_inline]] inline T exp_reduced(T r) {
+  return std::fma(std::fma(exp_curvature(r), r, T{1}), r, T{1});
+}
+
+template <class T>
+[[gnu::always_inline]] inline T expm1_reduced(T r) {
+  return std::fma(exp_curvature(r), r * r, r);
+}
+
+/// (2^r - 1)/r for |r| <= 1/2.
+template <class T>
+[[gnu::always_inline]] inline T exp2_slope(T r) {
+  if constexpr (is_single<T>) {
+    return polynomial(r, 0.6931472F, 0.24022649F, 0.055503573F, 0.009618238F, 0.0013390734F,
+                      0.00015403524F);
+  } else {
+    return polynomial(r, 0.6931471805599453, 0.24022650695910097, 0.055504108664821236,
+                      0.009618129107607067, 0.0013333558146531213, 0.00015403530441479514,
+                      1.5252733701638067e-05, 1.3215442724860136e-06, 1.0178121118059968e-07,
+                      7.072561576097726e-09, 4.445564845153119e-10);
+  }
+}
+
+/// ln(1 + f) for 1 + f between sqrt(1/2) and sqrt(2).
+template <class T>
+[[gnu::always_inline]] inline T log1p_reduced(T f) {
+  if constexpr (is_single<T>) {
+    const T curvature = polynomial(f, -0.4999999F, 0.3333395F, -0.25001755F, 0.19962074F,
+                                   -0.16570507F, 0.14917958F, -0.14307512F, 0.08734866F);
+    return std::fma(curvature, f * f, f);
+  } else {
+    const T s = f / (2 + f);  // The logarithm is 2*atanh(s), and 2*s is f - s*f.
+    const T series = polynomial(s * s, 0.6666666666666734, 0.3999999999941361, 0.2857142874265139,
+                                0.22222198543635444, 0.18183565982264016, 0.15314005268354475,
+                                0.1479643052006669);
+    return std::fma(s, std::fma(s * s, series, -f), f);
+  }
+}
+
+/// log2(erfc(a))/a, as closely as erf(a) needs it, until that rounds to 1.
+template <class T>
+[[gnu::always_inline]] inline T log2_erfc_slope(T a) {
+  if constexpr (is_single<T>) {
+    return polynomial(a, -1.627907F, -0.9184471F, -0.14828435F, 0.027666604F, 0.00015402243F,
+                      -0.002314498F, 0.00085637503F, -0.00015187835F, 1.11390855e-05F);
+  } else {
+    return polynomial(a, -1.6279070286111148, -0.9184481885266255, -0.14826952511957478,
+                      0.027596515558217107, 0.0003018051042389377, -0.0024471158434858685,
+                      0.0008514082068706211, -3.746659020766184e-05, -9.26994855023889e-05,
+                      4.2211443043345256e-05, -3.9037469930677526e-06, -5.282436822349432e-06,
+                      3.623002217353193e-06, -1.3094492763774499e-06, 2.9172943726435565e-07,
+                      -2.869981823653918e-08, -5.9124106574472845e-09, 3.2399111841050543e-09,
+                      -7.395748245280061e-10, 1.0490665892743758e-10, -9.536639946395582e-12,
+                      5.130035617050029e-13, -1.2489554971889357e-14);
+  }
+}
+
+}  // namespace detail
+
+/// e^x, within 1.5 ULP.
+template <std::floating_point T>
+[[gnu::always_inline]] inline T exp(T x) {
+  using namespace detail;
+  using Signed = std::make_signed_t<Bits<T>>;
+  // Clamped as integers, which leaves the floating-point units to the polynomial.
+  const Signed capped = std::min(std::bit_cast<Signed>(x), std::bit_cast<Signed>(exp_limit<T>));
+  const Bits<T> clamped = std::min(static_cast<Bits<T>>(capped), bits_of(-exp_limit<T>));
+  const Reduced<T, 2 * exponent_bias<T>> reduced(std::bit_cast<T>(clamped));
+  // 2^n may be out of range, so it is applied in halves. The second rounds subnormal results.
+  const Bits<T> whole = bits_of(reduced.rounded);
+  const Bits<T> half = whole >> 1;
+  const T y = exp_reduced(reduced.rest) * std::bit_cast<T>((whole - half) << fraction_bits<T>) *
+              std::bit_cast<T>(half << fraction_bits<T>);
+  return std::isnan(x) ? x : y;
+}
+
+/// e^x - 1, within 2.5 ULP.
+template <std::floating_point T>
+[[gnu::always_inline]] inline T expm1(T x) {
+  using namespace detail;
+  const Reduced<T, exponent_bias<T> - 1> reduced(x);
+  const T half_scale = power_of_two(reduced.rounded);
+  const T y = 2 * std::fma(half_scale, expm1_reduced(reduced.rest), half_scale - T(0.5));
+  constexpr T overflow = is_single<T> ? 89 : 710;
+  const T limit = x > 0 ? std::numeric_limits<T>::infinity() : -1;
+  const T bounded = x > overflow || x < -40 ? limit : y;
+  return std::abs(x) < T(0x1p-60) ? x : bounded;
+}
+
+/// ln(x), within 1.5 ULP.
+template <std::floating_point T>
+[[gnu::always_inline]] inline T log(T x) {
+  using namespace detail;
+  using Limits = std::numeric_limits<T>;
+  const bool subnormal = x < Limits::min();
+  const Bits<T> bits = bits_of(x * (subnormal ? T(0x1p64) : T{1}));
+  // x = 2^n * m, with m between sqrt(1/2) and sqrt(2).
+  constexpr Bits<T> one = bits_of(T{1});
+  const Bits<T> biased = (bits + (one - bits_of(std::numbers::sqrt2_v<T> / 2))) >> fraction_bits<T>;
+  const T m = std::bit_cast<T>(bits - (biased << fraction_bits<T>)+one);
+  const T n = std::bit_cast<T>(biased | bits_of(rounder<T>)) -
+              (subnormal ? rounder<T, exponent_bias<T> + 64> : rounder<T, exponent_bias<T>>);
+  const T y = std::fma(n, std::numbers::ln2_v<T>, log1p_reduced(m - 1));
+  const T not_positive = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
+  const T not_finite = x > 0 ? x : not_positive;
+  return bits_of(x) - 1 < bits_of(Limits::max()) ? y : not_finite;
+}
+
+/// ln(1 + x), within 2 ULP.
+template <std::floating_point T>
+[[gnu::always_inline]] inline T log1p(T x) {
+  const T sum = 1 + x;
+  const T lost = (x - (sum - 1)) / sum;
+  return math::log(sum) + (std::isnan(lost) ? 0 : lost);
+}
+
+/// The hyperbolic tangent, within 3 ULP.
+template <std::floating_point T>
+[[gnu::always_inline]] inline T tanh(T x) {
+  using namespace detail;
+  const T twice = std::abs(x) + std::abs(x);
+  const Reduced<T, exponent_bias<T>> reduced(twice);
+  const T scale = power_of_two(reduced.rounded);
+  const T grown = std::fma(scale, expm1_reduced(reduced.rest), scale - 1);
+  return std::copysign(twice > 40 ? 1 : grown / (grown + 2), x);
+}
+
+/// 1/(1 + e^-x), within 3 ULP.
+template <std::floating_point T>
+[[gnu::always_inline]] inline T sigmoid(T x) {
+  using namespace detail;
+  // Both terms are scaled up by 2^64, which keeps them normal until the division.
+  const Reduced<T, exponent_bias<T> + 64> reduced(-std::abs(x));
+  const T one = 0x1p64;
+  const T decayed =
+      std::abs(x) > exp_limit<T> ? 0 : exp_reduced(reduced.rest) * power_of_two(reduced.rounded);
+  return (x < 0 ? decayed : one) / (one + decayed);
+}
+
+/// The error function, within 3 ULP for float and 4 for double.
+template <std::floating_point T>
+[[gnu::always_inline]] inline T erf(T x) {
+  using namespace detail;
+  // 1 - 2^(a*slope), formed as expm1 would, serves for small and large arguments alike.
+  const T a = std::abs(x);
+  const T slope = log2_erfc_slope(a);
+  const T rounded = std::fma(a, slope, rounder<T, exponent_bias<T>>);
+  const T rest = std::fma(a, slope, rounder<T, exponent_bias<T>> - rounded);
+  const T scale = power_of_two(rounded);
+  const T y = std::fma(-scale * rest, exp2_slope(rest), 1 - scale);
+  return std::copysign(a > (is_single<T> ? 4 : 6) ? 1 : y, x);
+}
+
+}  // namespace opdock::math

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <list>
+#include <opdock/sdk/conventions.hpp>
+#include <opdock/sdk/fold_conventions.hpp>
+#include <string>
+
+namespace opdock {
+
+/// An op being registered. Each method adds to it and returns it, so that calls chain.
+class OpSpec {
+ public:
+  /// One line that says what the op computes.
+  OPDOCK_PREPARING OpSpec& doc(std::string_view text) { return append(doc_, ' ', text); }
+
+  /// Its arguments by name, with defaults: "low=0,high=1".
+  OPDOCK_PREPARING OpSpec& params(std::string_view text) { return append(params_, ',', text); }
+
+  /// Further names, separated by commas.
+  OPDOCK_PREPARING OpSpec& alias(std::string_view names) { return append(aliases_, ',', names); }
+
+  /// A valid call, for `opdock check`: "float32[2,3] int64[2]=3,2 --iargs=1". May be repeated.
+  OPDOCK_PREPARING OpSpec& sample(std::string_view call) { return append(samples_, '\n', call); }
+
+  /// Claims a further key.
+  OPDOCK_PREPARING OpSpec& key(Category category, int64_t number) {
+    keys_.push_back({static_cast<int32_t>(category), number});
+    return *this;
+  }
+
+  /// Lets it take keys and names that other ops hold. It can `decline()` a call back to them.
+  OpSpec& overrides() {
+    flags_ |= OD_OVERRIDES;
+    return *this;
+  }
+
+  /// Lets it write into its inputs.
+  OpSpec& updates_inputs() {
+    flags_ |= OD_UPDATES_INPUTS;
+    return *this;
+  }
+
+  /// Marks an input that a model would hold constant; see `Args::fixed_weights`.
+  OpSpec& weights(int input) {
+    weights_ |= 1U << input;
+    return *this;
+  }
+
+ private:
+  friend class Ops;
+
+  OpSpec& append(std::string& list, char separator, std::string_view text) {
+    if (!list.empty()) list += separator;
+    list += text;
+    return *this;
+  }
+
+  std::string name_, doc_, params_, aliases_, samples_;
+  std::vector<od_key> keys_;
+  uint32_t flags_ = 0;
+  uint32_t weights_ = 0;
+  int (*make_)(const void*, od_call*) = nullptr;
+  od_kernel state_{};  // Owned by `Ops` until the host has it.
+};
+
+/// The ops of a plugin, while it lists them. With no key, an op is a custom op whose number is the
+/// hash of its name.
+class Ops {
+ public:
+  Ops(const Ops&) = delete;
+  Ops& operator=(const Ops&) = delete;
+
+  /// An elementwise op from a functor (see map.hpp), compiled for the types of List. Its leading
+  /// members take the call's float arguments, in order.
+  template <class F, class List>
+  OpSpec& map(std::string_view name, Key key = {}) {
+    return op(name, key, [](const Call& call) {
+      return detail::map_call<List>(call, detail::configured<F>(call));
+    });
+  }
+
+  /// An elementwise op from a lambda, or any other object.
+  template <class List, std::copy_constructible F>
+    requires(!std::same_as<F, Key>)
+  OpSpec& map(std::string_view name, F f, Key key = {}) {
+    return op(name, key, [f](const Call& call) { return detail::map_call<List>(call, f); });
+  }
+
+  /// A reduction from a functor (see fold.hpp), compiled for the types of List. Its leading members
+  /// take the call's float arguments, in order.
+  template <class F, class List>
+  OpSpec& fold(std::string_view name, Key key = {}) {
+    return op(name, key, [](const Call& call) {
+      const F f = detail::configured<F>(call);
+      return detail::fold_call(call, detail::folder_for<F, List>, &f);
+    });
+  }
+
+  /// Any op. `make(const Call&)` checks the call and describes its work. It returns the output, or
+  /// passes each of several to `Call::result`.
+  template <class Make>
+  OpSpec& op(std::string_view name, Make make) {
+    return op(name, Key{}, std::move(make));
+  }
+
+  template <class Make>
+  OpSpec& op(std::string_view name, Key key, Make make) {
+    const auto thunk = [](const void* state, od_call* handle) {
+      return detail::guarded(handle, [&] {
+        const Make& self = *static_cast<const Make*>(state);
+        const Call call(handle);
+        if constexpr (std::is_void_v<decltype(self(call))>) {
+          self(call);
+        } else {
+          call.result(self(call));
+        }
+      });
+    };
+    return add(name, key, thunk, detail::kernel_with(std::move(make), 0, 0));
+  }
+
+  /// The C description of a plugin whose ops `define(Ops&)` lists. It points to its arguments.
+  template <class Define>
+  static constexpr od_plugin plugin(const char* name, const char* version, Define& define) {
+    return {OD_ABI_MAJOR, 0, name, version, &list<Define>, &define};
+  }
+
+ private:
+  Ops() = default;
+  ~Ops() {
+    for (const OpSpec& spec : specs_)
+      if (spec.state_.state != nullptr) spec.state_.destroy(spec.state_.state);
+  }
+
+  template <class Define>
+  static int list(void* define, od_registrar* registrar) {
+    return detail::guarded(registrar, [&] {
+      Ops ops;
+      (*static_cast<Define*>(define))(ops);
+      ops.hand_over(registrar);
+    });
+  }
+
+  OPDOCK_PREPARING OpSpec& add(std::string_view name, Key key, int (*make)(const void*, od_call*),
+                               od_kernel state) {
+    OpSpec& spec = specs_.emplace_back();
+    spec.state_ = state;
+    spec.name_ = name;
+    spec.make_ = make;
+    return spec.key(key.category, key.number);
+  }
+
+  OPDOCK_PREPARING void hand_over(od_registrar* registrar) {
+    for (OpSpec& spec : specs_) {
+      const od_op op{sizeof(od_op),         spec.flags_,
+                     spec.name_.c_str(),    spec.make_,
+                     spec.keys_.data(),     std::ssize(spec.keys_),
+                     spec.doc_.c_str(),     spec.params_.c_str(),
+                     spec.aliases_.c_str(), spec.samples_.c_str(),
+                     spec.weights_,         std::exchange(spec.state_.state, nullptr),
+                     spec.state_.destroy};
+      detail::check(registrar->add(registrar, &op));
+    }
+  }
+
+  std::list<OpSpec> specs_;
+};
+
+}  // namespace opdock
+
+/// Defines the plugin of this library. The block that follows lists its ops on `ops`.
+#define OPDOCK_PLUGIN(name, version, ops)                        \
+  static void opdock_define_ops(::opdock::Ops&);                 \
+  static auto* opdock_definition = &opdock_define_ops;           \
+  extern "C" OD_EXPORT constinit const od_plugin opdock_plugin = \
+      ::opdock::Ops::plugin(name, version, opdock_definition);   \
+  static void opdock_define_ops(                                 \
+      [[maybe_unused]] ::opdock::Ops& ops)  // NOLINT(bugprone-macro-parentheses)

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <opdock/generator.hpp>
+#include <opdock/sdk/dispatch.hpp>
+#include <utility>
+
+namespace opdock {
+
+/// What a whole-tensor kernel gets each time that it runs.
+class Run {
+ public:
+  Run(od_run* run, const void* const* reads, void* const* writes, Isa isa)
+      : run_(run), reads_(reads), writes_(writes), isa_(isa) {}
+
+  /// The first element of a tensor that the kernel reads or writes, for those that it does not
+  /// take as parameters.
+  template <class T>
+  const T* in(size_t index) const {
+    return static_cast<const T*>(reads_[index]);
+  }
+  template <class T>
+  T* out(size_t index) const {
+    return static_cast<T*>(writes_[index]);
+  }
+
+  /// The instruction set to pass to `vectorized`.
+  Isa isa() const { return isa_; }
+
+  /// The generator's state, for a kernel flagged OD_DRAWS.
+  Generator generator() const { return {run_->seed[0], run_->seed[1]}; }
+
+  /// The elementwise work left to a kernel flagged OD_TAKES_EPILOGUE, or null.
+  const od_epilogue* epilogue() const { return run_->epilogue; }
+
+  /// The handle of the C interface.
+  od_run* handle() const { return run_; }
+
+  /// Covers [0, n) with calls of `body(begin, end)` or `body(begin, end, worker)`, on several
+  /// threads if that pays. `cost` is the time that one item takes, counted in the additions of
+  /// single elements by a vector loop. `worker` is below `Call::threads()`, for indexing scratch.
+  template <class Body>
+  void parallel_for(int64_t n, int64_t cost, const Body& body) const {
+    struct Context {
+      od_run* run;
+      const Body& body;
+    } context{run_, body};
+    const auto part = [](void* erased, int64_t begin, int64_t end, int32_t worker) {
+      const Context& self = *static_cast<Context*>(erased);
+      return detail::guarded(self.run, [&] {
+        if constexpr (std::is_invocable_v<Body, int64_t, int64_t, int32_t>) {
+          self.body(begin, end, worker);
+        } else {
+          self.body(begin, end);
+        }
+      });
+    };
+    constexpr int64_t worth_a_thread = 32768;
+    const int64_t grain = 1 + ((worth_a_thread - 1) / (cost > 1 ? cost : 1));
+    detail::check(run_->parallel_for(run_, n, grain, part, &context));
+  }
+
+ private:
+  od_run* run_;
+  const void* const* reads_;
+  void* const* writes_;
+  Isa isa_;
+};
+
+namespace detail {
+
+/// A parameter's type; 0 for std::byte, which stands for any.
+template <class T>
+constexpr int32_t dtype_code() {
+  if constexpr (std::same_as<const T, const std::byte>) {
+    return 0;
+  } else {
+    return static_cast<int32_t>(dtype_of<T>());
+  }
+}
+
+/// A kernel's pointer parameters: those to const are what it reads, the rest what it writes.
+template <class Method>
+struct TaskSignature;
+
+template <class Kernel, class... T>
+struct TaskSignature<void (Kernel::*)(const Run&, T*...) const> {
+  static constexpr size_t reads = (size_t{std::is_const_v<T>} + ... + 0);
+
+  static constexpr std::array<int32_t, sizeof...(T)> dtypes{dtype_code<T>()...};
+
+  static void invoke(const Kernel& kernel, const Run& run) {
+    [&]<size_t... I>(std::index_sequence<I...>) {
+      kernel(run, pointer<T>(run, I)...);
+    }(std::index_sequence_for<T...>{});
+  }
+
+ private:
+  template <class U>
+  static U* pointer(const Run& run, size_t index) {
+    if constexpr (std::is_const_v<U>) {
+      return run.in<U>(index);
+    } else {
+      return run.out<U>(index - reads);
+    }
+  }
+};
+
+}  // namespace detail
+}  // namespace opdock

@@ -1,0 +1,49 @@
+/* A plugin whose op adds ADDEND. Macros give it the faults that suite.cmake lists. */
+#include <fenv.h>
+#include <opdock/abi.h>
+
+#ifndef ADDEND
+#define ADDEND 1
+#endif
+#ifndef ABI
+#define ABI OD_ABI_MAJOR, OD_ABI_MINOR
+#endif
+
+#ifdef CALLS_HELPER
+float helper_addend(void);
+#else
+static float helper_addend(void) { return ADDEND; }
+#endif
+
+#ifdef CHANGES_ROUNDING
+__attribute__((constructor)) static void change_rounding(void) { fesetround(FE_UPWARD); }
+#endif
+
+static int add(const void* state, const void* const* in, void* out, int64_t first, int64_t n,
+               od_run* run) {
+  for (int64_t i = 0; i < n; ++i) ((float*)out)[i] = ((const float*)in[0])[i] + helper_addend();
+  (void)state, (void)first, (void)run;
+  return OD_OK;
+}
+
+static int make(const void* state, od_call* call) {
+  (void)state;
+  const od_value* x = call->inputs.data[0];
+  const od_map kernel = {.size = sizeof kernel, .kernel = {.cost = 1}, .map = add};
+  const od_ints shape = {x->shape, x->rank};
+  return call->result(call, call->map(call, &kernel, call->inputs, OD_FLOAT32, shape));
+}
+
+static int list_ops(void* context, od_registrar* registrar) {
+  (void)context;
+  /* The second key is that of the one node in data/registry/abs.fb. */
+  const od_key keys[] = {{OD_CUSTOM, 0}, {OD_TRANSFORM_SAME, 0}};
+  const od_op op = {.size = sizeof op, .name = "adder", .make = make, .keys = keys, .key_count = 2};
+  const int status = registrar->add(registrar, &op);
+#ifdef GIVES_UP
+  if (status == OD_OK) return registrar->fail(registrar, "its licence has expired", 0, 0);
+#endif
+  return status;
+}
+
+OD_EXPORT const od_plugin opdock_plugin = {ABI, "adding", "1.0", list_ops, 0};

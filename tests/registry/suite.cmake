@@ -1,0 +1,45 @@
+# The libraries that the suite loads, as build/tests/plugins/libNAME.so.
+set(sources ${CMAKE_CURRENT_LIST_DIR}/plugins)
+set(libraries ${CMAKE_CURRENT_BINARY_DIR}/plugins)
+
+function(add_test_plugin name source)
+  cmake_parse_arguments(PARSE_ARGV 2 with "" "" "DEFINE;LINK")
+  opdock_add_plugin(test_${name} ${source})
+  target_compile_definitions(test_${name} PRIVATE ${with_DEFINE})
+  target_link_libraries(test_${name} PRIVATE ${with_LINK})
+  set_target_properties(test_${name} PROPERTIES
+    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${libraries})
+  add_dependencies(test_registry test_${name})
+endfunction()
+
+add_library(test_helper SHARED ${sources}/helper.c)
+set_target_properties(test_helper PROPERTIES
+  OUTPUT_NAME helper LIBRARY_OUTPUT_DIRECTORY ${libraries})
+
+set(adder ${sources}/adder.c)
+add_test_plugin(add_one ${adder} LINK -s)
+add_test_plugin(add_two ${adder} DEFINE ADDEND=2)
+add_test_plugin(dependent ${adder} DEFINE CALLS_HELPER LINK test_helper)
+add_test_plugin(undefined ${adder} DEFINE CALLS_HELPER LINK -Wl,-z,undefs)
+add_test_plugin(pinned ${adder} LINK -Wl,-z,nodelete)
+add_test_plugin(fast_math ${adder} DEFINE CHANGES_ROUNDING LINK -ffast-math m)
+add_test_plugin(gives_up ${adder} DEFINE GIVES_UP)
+add_test_plugin(newer_major ${adder} DEFINE ABI=2,0)
+add_test_plugin(newer_minor ${adder} DEFINE ABI=1,99)
+add_test_plugin(sticky ${sources}/sticky.cpp)
+add_test_plugin(plain ${PROJECT_SOURCE_DIR}/examples/c_plugin/halve.c)
+
+# The plugin of the frozen headers, by each compiler and with none of today's build settings.
+set(frozen ${CMAKE_CURRENT_SOURCE_DIR}/abi_1_0)
+file(GLOB_RECURSE frozen_files ${frozen}/*)
+foreach(compiler g++ clang++)
+  find_program(OPDOCK_TEST_${compiler} NAMES ${compiler}-19 ${compiler})
+  if(OPDOCK_TEST_${compiler})
+    set(library ${libraries}/libfrozen_${compiler}.so)
+    add_custom_command(OUTPUT ${library} DEPENDS ${frozen_files}
+      COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${OPDOCK_TEST_${compiler}} -std=c++20 -fPIC
+        -fvisibility=hidden -I${frozen} -c ${frozen}/plugin.cpp -o ${library}.o
+      COMMAND ${OPDOCK_TEST_${compiler}} -shared ${library}.o -o ${library})
+    target_sources(test_registry PRIVATE ${library})
+  endif()
+endforeach()
