@@ -1,0 +1,153 @@
+// SameDiff's named elementwise ops. Their operands broadcast as in NumPy, and may differ in type.
+#include "common/arithmetic.hpp"
+
+#include "common/bits.hpp"
+#include "common/comparison.hpp"
+#include "common/division.hpp"
+#include "common/power.hpp"
+
+using namespace opdock;
+using namespace opdock::elementwise;
+
+namespace {
+
+/// A formula of the first two inputs. Saved graphs may list more, which are ignored.
+template <class F, class Takes = typename F::Takes>
+OpSpec& add(Ops& ops, const char* name) {
+  const auto make = [](const Call& call) { return map<Takes>(F{}, call.input(0), call.input(1)); };
+  return ops.op(name, make).doc(F::doc);
+}
+
+/// Unlike the numbered truncate_div, this leaves the operands their fractions.
+struct TruncatedQuotient : Divide {
+  static constexpr auto doc = "x/y rounded toward zero.";
+  static constexpr Algebra algebra = Algebra::none;
+  template <class T>
+  T operator()(T x, T y) const {
+    return whole_part(quotient(x, y));
+  }
+};
+
+/// Logic on operands converted to bool, worked on their bytes so that it vectorises.
+template <class Bitwise>
+Value logic(const Value& x, const Value& y) {
+  const auto bytes = [](const Value& operand) {
+    const Value truth = operand.as(DType::boolean);
+    return truth.view(0, truth.shape(), truth.strides(), DType::uint8);
+  };
+  return map<bool(uint8_t, uint8_t)>(Bitwise{}, bytes(x), bytes(y));
+}
+
+template <class Bitwise>
+OpSpec& add_logic(Ops& ops, const char* name) {
+  return ops.op(name,
+                [](const Call& call) { return logic<Bitwise>(call.input(0), call.input(1)); });
+}
+
+/// All the inputs, combined from left to right in the type in which they compute.
+template <class F>
+Value merged(const Call& call) {
+  const Value first = call.input(0);
+  Value total = first.as(compute_type(first.dtype()));
+  for (int64_t index = 1; index < call.input_count(); ++index) {
+    const Value next = call.input(index);
+    require(next.shape() == first.shape(), "its inputs must have one shape, but have {} and {}",
+            first.shape(), next.shape());
+    total = map<typename F::Takes>(F{}, total, next);
+  }
+  return total;
+}
+
+/// Half types are rounded once, at the end.
+Value like_first_input(const Call& call, const Value& result) {
+  const DType first = call.input(0).dtype();
+  return is_float(first) ? result.as(first) : result;
+}
+
+Value mean_of_inputs(const Call& call) {
+  const Value sum = merged<Add>(call);
+  const DType type = is_float(sum.dtype()) ? sum.dtype() : DType::float32;
+  const Value count = call.constant(call.input_count()).as(type);
+  return like_first_input(call, map<Divide::Takes>(Divide{}, sum, count));
+}
+
+Value assign(const Call& call) {
+  const Value x = call.input(0);
+  const Value y = call.input(1);
+  return y.as(x.dtype()).broadcast(broadcast_shapes(x.shape(), y.shape()));
+}
+
+void add_arithmetic(Ops& ops) {
+  add<Add>(ops, "add");
+  add<Subtract>(ops, "subtract").alias("sub,Sub");
+  add<ReverseSubtract>(ops, "reversesubtract").alias("RSub");
+  add<Multiply>(ops, "multiply").alias("Mul");
+  add<SquaredSubtract>(ops, "squaredsubtract").alias("squareddifference");
+  add<Divide>(ops, "divide").alias("Div");
+  add<Divide>(ops, "realdiv").alias("RealDiv");
+  add<Reversed<Divide>>(ops, "reversedivide").alias("RDiv");
+  add<SafeDivide>(ops, "divide_no_nan");
+  add<TruncatedQuotient>(ops, "truncatediv");
+  add<FloorDiv>(ops, "floordiv");
+  add<FloorMod>(ops, "floormod");
+  add<Mod>(ops, "mod");
+  add<Max>(ops, "maximum");
+  add<Min>(ops, "minimum");
+  add<Pow>(ops, "Pow");
+  add<Reversed<Atan2>, AsFloats>(ops, "tf_atan2");
+  ops.op("assign", assign)
+      .alias("set,copy")
+      .doc("y in the type of x, broadcast against it; x is not changed.");
+}
+
+void add_comparisons_and_logic(Ops& ops) {
+  add<Equal>(ops, "equals").alias("equal");
+  add<NotEqual>(ops, "not_equals");
+  add<Greater>(ops, "greater");
+  add<GreaterEqual>(ops, "greater_equal");
+  add<Less>(ops, "less");
+  add<LessEqual>(ops, "less_equal");
+  add_logic<BitAnd>(ops, "boolean_and").doc("Whether both x and y are non-zero.");
+  add_logic<BitOr>(ops, "boolean_or").doc("Whether x or y is non-zero.");
+  add_logic<BitXor>(ops, "boolean_xor").doc("Whether exactly one of x and y is non-zero.");
+  ops.op("boolean_not",
+         [](const Call& call) { return logic<BitXor>(call.input(0), call.constant(true)); })
+      .doc("Whether x is zero.");
+}
+
+void add_bitwise(Ops& ops) {
+  add<BitAnd>(ops, "bitwise_and");
+  add<BitOr>(ops, "bitwise_or");
+  add<BitXor>(ops, "bitwise_xor");
+  add<ShiftLeft>(ops, "shift_bits");
+  add<ShiftRight>(ops, "rshift_bits");
+  ops.op("toggle_bits",
+         [](const Call& call) {
+           const Value x = call.input(0);
+           return map<Integers>(BitXor{}, x, call.constant(-1).as(x.dtype()));
+         })
+      .doc("x with every bit flipped.");
+}
+
+void add_merges(Ops& ops) {
+  constexpr auto three = "float32[2,3] float32[2,3] float32[2,3]";
+  ops.op("mergeadd", [](const Call& call) { return like_first_input(call, merged<Add>(call)); })
+      .alias("add_n,addn,mergesum,accumulate_n,accumulaten")
+      .doc("The sum of any number of inputs of one shape.")
+      .sample(three);
+  ops.op("mergeavg", mean_of_inputs)
+      .doc("The mean of any number of inputs of one shape; float32 for integers.")
+      .sample(three);
+  ops.op("mergemax", [](const Call& call) { return like_first_input(call, merged<Max>(call)); })
+      .doc("The elementwise maximum of any number of inputs of one shape.")
+      .sample(three);
+}
+
+}  // namespace
+
+OPDOCK_PLUGIN("arithmetic", "1.0", ops) {
+  add_arithmetic(ops);
+  add_comparisons_and_logic(ops);
+  add_bitwise(ops);
+  add_merges(ops);
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/family.hpp"
+
+namespace opdock::elementwise {
+
+/// The two parts of transform_strict.
+void add_elementary_functions(const Family& strict);
+void add_activations(const Family& strict);
+
+}  // namespace opdock::elementwise
