@@ -38,9 +38,7 @@ target_link_libraries(opdock
   PUBLIC fmt::fmt
   PRIVATE Boost::headers OpenMP::OpenMP_CXX PkgConfig::minizip ${CMAKE_DL_LIBS})
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
-  add_subdirectory(cli)
-endif()
+add_subdirectory(cli)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(opdock-config-version.cmake COMPATIBILITY SameMajorVersion)

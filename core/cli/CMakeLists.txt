@@ -1,0 +1,19 @@
+find_package(CLI11 2 REQUIRED)
+find_package(nlohmann_json 3 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(opdock_cli ${sources})
+# A search path that CMake pads for rewriting has an empty entry, meaning the working directory.
+set_target_properties(opdock_cli PROPERTIES OUTPUT_NAME opdock
+  INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+target_include_directories(opdock_cli PRIVATE ..)
+target_compile_definitions(opdock_cli PRIVATE OPDOCK_VERSION="${PROJECT_VERSION}")
+# The library does the work, so the command is built to be small and quick to compile.
+target_compile_options(opdock_cli PRIVATE $<$<CONFIG:Release>:-O1> -ffunction-sections)
+target_link_options(opdock_cli PRIVATE LINKER:--gc-sections)
+target_link_libraries(opdock_cli
+  PRIVATE opdock::opdock CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+if(NOT EXISTS ${PROJECT_SOURCE_DIR}/core/graph/graph.cpp) # Until the graph reader is there.
+  target_link_options(opdock_cli PRIVATE LINKER:--export-dynamic LINKER:--unresolved-symbols=ignore-all)
+endif()
+install(TARGETS opdock_cli RUNTIME DESTINATION bin)

@@ -1,0 +1,30 @@
+// An op's arguments as text: the flags of `opdock exec`, which ops' samples use too.
+#pragma once
+
+#include <opdock/op.hpp>
+#include <span>
+
+namespace opdock::cli {
+
+struct ArgumentFlag {
+  const char* name;
+  const char* value;  ///< A placeholder for the help; null if the flag takes no value.
+  const char* help;
+  void (*set)(Args& args, std::string_view text);  ///< Throws UsageError.
+};
+
+std::span<const ArgumentFlag> argument_flags();
+
+/// The pieces between separators; none if the text is empty.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// An integer if the text is one that fits 64 bits, else a double. true and false are 1 and 0.
+Scalar parse_scalar(std::string_view text);
+
+/// "2,3" or "[2, 3]".
+Shape parse_integers(std::string_view text);
+
+/// Any 64-bit integer, since Java's seeds are signed.
+uint64_t parse_seed(std::string_view text);
+
+}  // namespace opdock::cli

@@ -1,0 +1,148 @@
+#include "cli/check/spy.hpp"
+
+#include <cstring>
+#include <span>
+
+#include "cli/check/memory.hpp"
+#include "cli/check/probes.hpp"
+#include "cli/op_info.hpp"
+
+namespace opdock::cli {
+
+/// Replaces some functions of the host's od_call while one `make` runs.
+struct Spy::Hooks {
+  using Values = std::vector<const od_value*>;
+
+  static inline Hooks* active = nullptr;
+
+  Spy& spy;
+  const od_call host;
+  Values guards{};
+
+  static int make(const void* state, od_call* call) {
+    Hooks hooks{*static_cast<Spy*>(const_cast<void*>(state)), *call};
+    Spy& spy = hooks.spy;
+    active = &hooks;
+    Values inputs(call->inputs.data, call->inputs.data + call->inputs.count);
+    if (spy.meddling_.neighbours && !spy.habits.reads_inputs && !updates_inputs(spy.op_))
+      for (const od_value*& input : inputs) input = copied(call, input);
+    call->inputs.data = inputs.data();
+    call->read = read;
+    call->allocate = allocate;
+    call->map = map;
+    call->fold = fold;
+    call->task = task;
+    call->result = result;
+    const detail::Op& op = definition(spy.op_);
+    const int status = op.make(op.state.get(), call);
+    *call = hooks.host;
+    active = nullptr;
+
+    spy.latest.declined = status == OD_DECLINE;
+    spy.latest.guards = hooks.guards.size();
+    if (status != OD_OK) return status;
+    for (const od_value* zones : hooks.guards)
+      if (call->result(call, zones) != OD_OK) return OD_FAILED;
+    return OD_OK;
+  }
+
+  static const od_value* copied(od_call* call, const od_value* value) {
+    if (value == nullptr) return nullptr;
+    static constinit int64_t widths[] = {1, 2, 4, 8};
+    const auto copy = [](const void* width, const void* const* in, void* out, int64_t, int64_t n,
+                         od_run*) {
+      std::memmove(out, in[0], n * *static_cast<const int64_t*>(width));
+      return int{OD_OK};
+    };
+    int64_t* width = std::ranges::find(widths, size_of(DType{value->dtype}));
+    const od_map identity{sizeof(od_map), {0, 1, width, nullptr}, copy, nullptr};
+    return active->host.map(call, &identity, {&value, 1}, value->dtype,
+                            {value->shape, value->rank});
+  }
+
+  static bool all_present(od_values values) {
+    return std::count(values.data, values.data + values.count, nullptr) == 0;
+  }
+
+  static const void* read(od_call* call, const od_value* value, int32_t dtype) {
+    active->spy.habits.reads_inputs = true;
+    return active->host.read(call, value, dtype);
+  }
+
+  static const od_value* allocate(od_call* call, int32_t dtype, od_ints shape) {
+    const od_call& host = active->host;
+    const od_value* plain = host.allocate(call, dtype, shape);
+    const auto poison = active->spy.meddling_.poison;
+    if (plain == nullptr || !poison) return plain;
+    int64_t bytes = size_of(DType{dtype});
+    for (const int64_t size : std::span(shape.data, shape.count)) bytes *= size;
+    if (bytes == 0) return plain;
+
+    const int64_t total = bytes + (2 * guard_bytes);
+    const od_value* whole = host.allocate(call, OD_UINT8, {&total, 1});
+    if (host.copy(call, whole, host.constant(call, OD_UINT8, {}, &*poison)) != OD_OK)
+      return nullptr;
+    const int64_t sizes[] = {2, guard_bytes};
+    const int64_t steps[] = {guard_bytes + bytes, 1};
+    const od_value zones{sizes, steps, 2, OD_UINT8};
+    active->guards.push_back(host.view(call, whole, 0, &zones));
+    return host.view(call, whole, guard_bytes, plain);
+  }
+
+  static const od_value* map(od_call* call, const od_map* kernel, od_values inputs, int32_t dtype,
+                             od_ints shape) {
+    Spy& spy = active->spy;
+    if (!spy.meddling_.probe_maps || !all_present(inputs))
+      return active->host.map(call, kernel, inputs, dtype, shape);
+    const od_map stand_in = probe(*kernel, inputs, dtype, spy.latest.fault);
+    return active->host.map(call, &stand_in, inputs, dtype, shape);
+  }
+
+  static const od_value* fold(od_call* call, const od_fold* kernel, od_values inputs, int32_t dtype,
+                              uint32_t axes) {
+    active->spy.habits.folds = true;
+    return active->host.fold(call, kernel, inputs, dtype, axes);
+  }
+
+  static int task(od_call* call, const od_task* kernel, od_values reads, od_values writes) {
+    Spy& spy = active->spy;
+    spy.habits.runs_tasks = true;
+    if (!spy.meddling_.probe_tasks || !all_present(writes))
+      return active->host.task(call, kernel, reads, writes);
+    const od_task stand_in = probe(*kernel, writes, spy.latest.fault);
+    return active->host.task(call, &stand_in, reads, writes);
+  }
+
+  static int result(od_call* call, const od_value* value) {
+    const bool copy = active->spy.meddling_.neighbours && !updates_inputs(active->spy.op_);
+    return active->host.result(call, copy ? copied(call, value) : value);
+  }
+};
+
+Spy::Spy(const OpClass& op) : op_(op) {
+  const od_key key{static_cast<int32_t>(op.category()), op.number()};
+  od_op double_of{};
+  double_of.size = sizeof(od_op);
+  double_of.flags = definition(op).flags;
+  double_of.name = op.name().c_str();
+  double_of.make = Hooks::make;
+  double_of.keys = &key;
+  double_of.key_count = 1;
+  double_of.weights = definition(op).weights;
+  double_of.state = this;
+  const auto list = [](void* only, od_registrar* registrar) {
+    return registrar->add(registrar, static_cast<const od_op*>(only));
+  };
+  const Plugin plugin = op.plugin();
+  registry_.add(od_plugin{OD_ABI_MAJOR, OD_ABI_MINOR, plugin.name().c_str(),
+                          plugin.version().c_str(), list, &double_of});
+}
+
+PreparedOp Spy::prepare(const std::vector<Tensor>& inputs, const Args& args,
+                        const Meddling& meddling) {
+  latest = {};
+  meddling_ = meddling;
+  return registry_.ops().front().prepare(inputs, args);
+}
+
+}  // namespace opdock::cli

@@ -1,0 +1,62 @@
+// opdock exec
+#include <charconv>
+#include <opdock/legacy_op_mapper.hpp>
+
+#include "cli/array_text.hpp"
+#include "cli/op_info.hpp"
+#include "cli/output.hpp"
+#include "cli/timing.hpp"
+
+namespace opdock::cli {
+namespace {
+
+/// A number goes through LegacyOpMapper, which knows ND4J's aliases and retired numbers too.
+OpClass find_op(std::string_view text) {
+  const size_t slash = text.find('/');
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin() + (slash + 1), text.end(), number);
+  if (error == std::errc{} && end == text.end()) {
+    for (int32_t value = 0; value <= OD_PAIRWISE_INT; ++value)
+      if (slash > 0 && name(Category{value}) == text.substr(0, slash))
+        return LegacyOpMapper::get_legacy_op_class_for_id(Category{value}, number);
+  }
+  return default_registry().at(text);
+}
+
+std::vector<Tensor> run_timed(const OpClass& op, const std::vector<Tensor>& inputs, Args args) {
+  std::vector<Tensor> after_one_run;
+  if (updates_inputs(op)) {
+    for (const Tensor& input : inputs) after_one_run.push_back(input.clone());
+    after_one_run = op.run(after_one_run, args);
+  }
+  args.fixed_weights = true;
+  const PreparedOp prepared = op.prepare(inputs, args);
+  const std::vector<Tensor> outputs = prepared.allocate_outputs();
+  print_best_time([&] { prepared.run(inputs, outputs); });
+  return updates_inputs(op) ? after_one_run : outputs;
+}
+
+}  // namespace
+
+void ExecCommand::operator()() const {
+  const OpClass found = find_op(op);
+  std::vector<Tensor> inputs;
+  inputs.reserve(files.size());
+  for (const std::string& file : files) inputs.push_back(load_array(file));
+  const std::vector<Tensor> outputs =
+      time ? run_timed(found, inputs, args) : found.run(inputs, args);
+
+  if (save.empty() && outputs.size() == 1) {
+    fmt::print("{}\n", array_text(outputs[0]));
+    return;
+  }
+  NamedTensors results;
+  for (const Tensor& output : outputs) {
+    const std::string label = fmt::format("arr_{}", results.size());
+    results[label] = output;
+    if (save.empty()) print_result(label, output);
+  }
+  if (!save.empty()) save_results(save, results);
+}
+
+}  // namespace opdock::cli

@@ -1,0 +1,50 @@
+// Turns every way of failing into one message and an exit status.
+#include <pthread.h>
+
+#include <csignal>
+#include <cstdio>
+#include <system_error>
+
+#include "cli/commands.hpp"
+#include "io/deferred_signals.hpp"
+
+namespace {
+
+pthread_t main_thread;
+
+/// The main thread defers interrupts while it saves, so a worker must not act on one in its place.
+void interrupt_main_thread(int signal) {
+  if (pthread_equal(pthread_self(), main_thread) != 0) std::signal(signal, SIG_DFL);
+  pthread_kill(main_thread, signal);
+}
+
+void set_up_signals() {
+  for (const int failed_write : {SIGPIPE, SIGXFSZ}) std::signal(failed_write, SIG_IGN);
+  main_thread = pthread_self();
+  for (const int signal : opdock::detail::DeferredSignals::deferred)
+    if (std::signal(signal, interrupt_main_thread) == SIG_IGN) std::signal(signal, SIG_IGN);
+}
+
+int report(const char* message, int status) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "opdock: %s\n", message);
+  return status;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  set_up_signals();
+  try {
+    opdock::cli::dispatch({argv + std::min(argc, 1), argv + argc});
+    if (std::fflush(stdout) != 0)
+      throw std::system_error(errno, std::generic_category(), "cannot write the output");
+    return 0;
+  } catch (const opdock::cli::UsageError& error) {
+    return report(error.what(), 2);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory", 1);
+  } catch (const std::exception& error) {
+    return report(error.what(), 1);
+  }
+}

@@ -1,0 +1,12 @@
+// opdock weights
+#include <opdock/weights_format.hpp>
+
+#include "cli/output.hpp"
+
+namespace opdock::cli {
+
+void WeightsCommand::operator()() const {
+  save_results(target, {{"arr_0", convert_weights(load_array(source), from, to)}});
+}
+
+}  // namespace opdock::cli
