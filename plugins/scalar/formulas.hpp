@@ -6,17 +6,6 @@
 
 namespace opdock::elementwise {
 
-struct Relu {
-  using Takes = WideNumbers;
-  static constexpr auto doc = "y if x < y, else x; y is usually 0.";
-  static constexpr int cost = 1;
-  static constexpr Algebra algebra = Algebra::clamp;
-  template <class T>
-  T operator()(T x, T y) const {
-    return x < y ? y : x;
-  }
-};
-
 struct Relu6 : Relu {
   static constexpr auto doc = "relu(x, y), but at most 6.";
   template <class T>
@@ -42,15 +31,6 @@ struct ClipSymmetric {
   template <class T>
   T operator()(T x, T y) const {
     return clamped(x, std::is_signed_v<T> ? negated(y) : 0, y);
-  }
-};
-
-struct LeakyRelu {
-  using Takes = Floats;
-  static constexpr auto doc = "y*x if x < 0, else x; y is usually 0.01.";
-  template <class T>
-  T operator()(T x, T y) const {
-    return x < 0 ? y * x : x;
   }
 };
 

@@ -83,34 +83,6 @@ constexpr T selu_scale = 1.0507009873554805;
 template <class T>
 constexpr T selu_alpha = 1.6732632423543772;
 
-struct ScaledTanh {
-  double a = 1;
-  double b = 1;
-
-  using Takes = Floats;
-  static constexpr auto doc = "a*tanh(b*x).";
-  static constexpr auto params = "a=1,b=1";
-  static constexpr int cost = 14;
-  template <class T>
-  T operator()(T x) const {
-    return convert<T>(a) * math::tanh(convert<T>(b) * x);
-  }
-};
-
-struct Affine {
-  double a = 1;
-  double b = 0;
-
-  using Takes = Floats;
-  static constexpr auto doc = "a*x + b.";
-  static constexpr auto params = "a=1,b=0";
-  static constexpr Algebra algebra = Algebra::affine;
-  template <class T>
-  T operator()(T x) const {
-    return (convert<T>(a) * x) + convert<T>(b);
-  }
-};
-
 struct Elu {
   double alpha = 1;
 
@@ -188,12 +160,12 @@ void add_sigmoids(const Family& strict) {
   strict.add<Floats>(17, "log_sigmoid_derivative", "sig(-x).",
                      costing<12>([](auto x) { return sigmoid(-x); }));
   strict.add<Floats>(36, "hard_sigmoid", "0.2*x + 0.5, limited to 0..1.",
-                     []<class T>(T x) { return clamped((T(0.2) * x) + T(0.5), 0, 1); });
+                     [](auto x) { return hard_sigmoid(x); });
   strict.add<Floats>(10, "hard_sigmoid_derivative", "0 if |x| > 2.5, else 0.2.",
                      []<class T>(T x) { return std::abs(x) > T(2.5) ? 0 : T(0.2); });
   strict.add<Floats>(18, "special_derivative", "x*(1 - x).", [](auto x) { return x * (1 - x); });
   strict.add<Floats>(34, "softsign", "x/(1 + |x|).",
-                     costing<4>([](auto x) { return x / (1 + std::abs(x)); }));
+                     costing<4>([](auto x) { return softsign(x); }));
   strict.add<Floats>(7, "softsign_derivative", "1/(1 + |x|)^2.",
                      costing<4>([](auto x) { return 1 / (1 + std::abs(x)) / (1 + std::abs(x)); }));
 }

@@ -1,4 +1,5 @@
 // The transforms that take integers too, and the plugin itself.
+#include "common/activation.hpp"
 #include "common/condition.hpp"
 #include "common/division.hpp"
 #include "common/is_max.hpp"
@@ -6,21 +7,6 @@
 
 namespace opdock::elementwise {
 namespace {
-
-struct ClipByValue {
-  double lo = -HUGE_VAL;
-  double hi = HUGE_VAL;
-
-  using Takes = WideNumbers;
-  static constexpr auto doc = "hi if x > hi, else lo if x < lo, else x.";
-  static constexpr auto params = "lo=-inf,hi=inf";
-  static constexpr Algebra algebra = Algebra::clamp;
-  void prepare(const Call& call) { *this = {as_element(call, lo), as_element(call, hi)}; }
-  template <class T>
-  T operator()(T x) const {
-    return clamped(x, convert<T>(lo), convert<T>(hi));
-  }
-};
 
 struct SetWhere : Conditional {
   static constexpr auto doc = "`set` if x meets condition `mode`, else x.";
