@@ -34,6 +34,9 @@ set_target_properties(opdock PROPERTIES
 target_include_directories(opdock PUBLIC ${headers} PRIVATE .)
 target_compile_features(opdock PUBLIC cxx_std_20)
 target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-O2> -fno-trapping-math -ffp-contract=off)
+# Their loops must vectorise.
+set_source_files_properties(tensor/cast.cpp tensor/tile.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_link_libraries(opdock
   PUBLIC fmt::fmt
   PRIVATE Boost::headers OpenMP::OpenMP_CXX PkgConfig::minizip ${CMAKE_DL_LIBS})

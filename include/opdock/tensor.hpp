@@ -10,6 +10,10 @@
 
 namespace opdock {
 
+namespace detail {
+struct TensorAccess;
+}
+
 /// The type with this NumPy name, such as "float32". Throws Error for any other.
 OPDOCK_API DType dtype_named(std::string_view name);
 
@@ -119,6 +123,11 @@ class OPDOCK_API Tensor {
   void copy_from(const Tensor& source) const;
 
  private:
+  friend detail::TensorAccess;
+  Tensor(void* data, DType dtype, int64_t size, Shape shape, Shape strides,
+         std::shared_ptr<const void> owner)
+      : data_(data), dtype_(dtype), size_(size), shape_(std::move(shape)),
+        strides_(std::move(strides)), owner_(std::move(owner)) {}
   void* checked_data(DType wanted) const;
   Tensor view(int64_t offset, Shape shape, Shape strides) const;
 

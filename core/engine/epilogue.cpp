@@ -1,0 +1,214 @@
+// Merging maps into the task before them. A map declares only the form of its arithmetic; the
+// coefficients are found by running it on chosen values.
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/launch.hpp"
+#include "engine/rewrites.hpp"
+
+namespace opdock::detail {
+namespace {
+
+/// A task that takes an epilogue, and the map that alone reads its result, element for element.
+struct Pair {
+  Step& task;
+  Step& map;
+  int slot;  ///< The map's read of that result.
+
+  int64_t channels() const { return task.writes[0].shape.back(); }
+  const Instruction& instruction() const { return map.chain[0]; }
+
+  Epilogue epilogue() const {
+    if (task.epilogue) return *task.epilogue;
+    Epilogue neutral;
+    neutral.scale.assign(channels(), 1);
+    neutral.shift.assign(channels(), -0.0F);  // Adding +0 would change a -0.
+    return neutral;
+  }
+};
+
+class Absorber {
+ public:
+  explicit Absorber(Work& work) : work_(work), uses_(uses_of(work)) {}
+
+  /// Offers each pair to `absorb`. If that takes it, the task runs in the map's place.
+  template <class Absorb>
+  void for_each_pair(const Absorb& absorb) {
+    for (int index = 0; index < std::ssize(work_.steps); ++index) {
+      const std::optional<Pair> pair = pair_at(index);
+      if (!pair || !absorb(*pair)) continue;
+      Step& task = pair->task;
+      task.writes[0].buffer = pair->map.writes[0].buffer;
+      task.origins.insert(task.origins.end(), pair->map.origins.begin(), pair->map.origins.end());
+      pair->map = std::exchange(task, {});
+    }
+  }
+
+  bool is_constant(const View& view) const {
+    return work_.buffers[view.buffer].kind == Buffer::Kind::constant;
+  }
+
+  bool has_only_single_constants(const Pair& pair) const {
+    const View* result = &pair.map.reads[pair.slot];
+    return std::all_of(pair.map.reads.begin(), pair.map.reads.end(), [&](const View& read) {
+      return &read == result || (is_constant(read) && is_uniform(read));
+    });
+  }
+
+  /// The map's result for each channel when the task's is `value`. Empty unless its other reads are
+  /// constants that vary by channel at most.
+  std::vector<float> probe(const Pair& pair, float value) const {
+    const View& result = pair.map.reads[pair.slot];
+    std::vector<std::vector<float>> columns;
+    std::vector<const void*> in;
+    for (const int source : pair.instruction().sources) {
+      std::vector<float>& column = columns.emplace_back(pair.channels(), value);
+      in.push_back(column.data());
+      if (source == pair.slot) continue;
+      const View& read = pair.map.reads[source];
+      if (!is_constant(read)) return {};
+      int64_t step = 0;
+      for (size_t axis = 0; axis < read.shape.size(); ++axis) {
+        if (read.strides[axis] == 0) continue;
+        if (result.strides[axis] != 1 || result.shape[axis] != pair.channels()) return {};
+        step = read.strides[axis];
+      }
+      const auto* first =
+          reinterpret_cast<const float*>(work_.buffers[read.buffer].data + read.offset);
+      for (int64_t channel = 0; channel < pair.channels(); ++channel)
+        column[channel] = first[channel * step];
+    }
+    std::vector<float> out(pair.channels());
+    Frame frame(nullptr, nullptr, nullptr, 1);
+    const Kernel& kernel = *pair.instruction().kernel;
+    if (kernel.map.map(kernel.state.get(), in.data(), out.data(), 0, pair.channels(), &frame) != 0)
+      return {};
+    return out;
+  }
+
+ private:
+  bool is_sole_result(const View& view) const {
+    return view.dtype == DType::float32 && covers(view, work_.buffers[view.buffer]) &&
+           uses_[view.buffer].writers == 1;
+  }
+
+  std::optional<Pair> pair_at(int index) {
+    Step& task = work_.steps[index];
+    if (task.kind != Step::Kind::task || (task.kernel->flags & OD_TAKES_EPILOGUE) == 0) return {};
+    const View& result = task.writes[0];
+    const std::vector<int>& readers = uses_[result.buffer].readers;
+    const auto is_scratch = [&](const View& view) {
+      return work_.buffers[view.buffer].kind == Buffer::Kind::temporary &&
+             uses_[view.buffer].readers.empty() && uses_[view.buffer].writers == 1;
+    };
+    const auto is_settled = [&](const View& read) { return uses_[read.buffer].last_writer < index; };
+    if (result.shape.empty() || !is_sole_result(result) || readers.size() != 1 ||
+        work_.buffers[result.buffer].kind != Buffer::Kind::temporary ||
+        !std::all_of(task.writes.begin() + 1, task.writes.end(), is_scratch) ||
+        !std::all_of(task.reads.begin(), task.reads.end(), is_settled))
+      return {};
+
+    Step& map = work_.steps[readers[0]];
+    if (map.kind != Step::Kind::map || map.chain.empty() || !is_sole_result(map.writes[0]) ||
+        map.writes[0].size() != result.size() || (map.flags() & (OD_POSITIONAL | OD_DRAWS)) != 0)
+      return {};
+    int slot = -1;
+    for (int k = 0; k < std::ssize(map.reads); ++k) {
+      const View& read = map.reads[k];
+      if (read.dtype != DType::float32) return {};
+      if (read.buffer != result.buffer) continue;
+      if (slot >= 0 || read.strides != map.writes[0].strides) return {};
+      slot = k;
+    }
+    return Pair{task, map, slot};
+  }
+
+  Work& work_;
+  std::vector<Uses> uses_;
+};
+
+bool is_clamped(const Epilogue& epilogue) {
+  return epilogue.low != Epilogue{}.low || epilogue.high != Epilogue{}.high;
+}
+
+bool absorb_affine(const Absorber& absorber, const Pair& pair) {
+  Epilogue epilogue = pair.epilogue();
+  if (epilogue.has_residual || is_clamped(epilogue)) return false;
+  // So far from 0, the rounding of the shift does not show in the slope.
+  constexpr float far = 0x1p40F;
+  const std::vector<float> at_zero = absorber.probe(pair, 0);
+  const std::vector<float> at_far = absorber.probe(pair, far);
+  if (at_zero.empty() || at_far.empty()) return false;
+  for (int64_t c = 0; c < pair.channels(); ++c) {
+    const double slope = (double{at_far[c]} - at_zero[c]) / far;
+    if (!(std::abs(at_zero[c]) <= std::abs(slope) * far) || !std::isfinite(slope)) return false;
+    epilogue.scale[c] = static_cast<float>(slope * epilogue.scale[c]);
+    epilogue.shift[c] = static_cast<float>(slope * epilogue.shift[c] + at_zero[c]);
+    if (!std::isfinite(epilogue.scale[c]) || !std::isfinite(epilogue.shift[c])) return false;
+  }
+  pair.task.epilogue = std::move(epilogue);
+  return true;
+}
+
+bool absorb_residual(const Pair& pair) {
+  Epilogue epilogue = pair.epilogue();
+  if (epilogue.has_residual || is_clamped(epilogue) || pair.map.reads.size() != 2) return false;
+  const View& other = pair.map.reads[1 - pair.slot];
+  if (other.strides != pair.map.writes[0].strides) return false;
+  epilogue.has_residual = true;
+  pair.task.epilogue = std::move(epilogue);
+  pair.task.reads.push_back(other);
+  return true;
+}
+
+bool absorb_clamp(const Absorber& absorber, const Pair& pair) {
+  if (!absorber.has_only_single_constants(pair)) return false;
+  Epilogue epilogue = pair.epilogue();
+  const std::vector<float> low = absorber.probe(pair, epilogue.low);
+  const std::vector<float> high = absorber.probe(pair, epilogue.high);
+  if (low.empty() || high.empty() || !(low[0] <= high[0])) return false;
+  epilogue.low = low[0];
+  epilogue.high = high[0];
+  pair.task.epilogue = std::move(epilogue);
+  return true;
+}
+
+}  // namespace
+
+void absorb_algebra(Work& work) {
+  Absorber absorber(work);
+  absorber.for_each_pair([&](const Pair& pair) {
+    const std::vector<int>& sources = pair.instruction().sources;
+    if (pair.map.chain.size() != 1 || std::count(sources.begin(), sources.end(), pair.slot) != 1)
+      return false;
+    const uint32_t flags = pair.instruction().kernel->flags;
+    const auto declares = [&](uint32_t flag, size_t position) {
+      return (flags & flag) != 0 && position < sources.size() && sources[position] == pair.slot;
+    };
+    return ((declares(OD_AFFINE, 0) || declares(OD_AFFINE_SECOND, 1)) &&
+            absorb_affine(absorber, pair)) ||
+           ((flags & OD_SUM) != 0 && absorb_residual(pair)) ||
+           (declares(OD_CLAMP, 0) && absorb_clamp(absorber, pair));
+  });
+}
+
+void absorb_activations(Work& work) {
+  Absorber absorber(work);
+  absorber.for_each_pair([&](const Pair& pair) {
+    Epilogue epilogue = pair.epilogue();
+    if (epilogue.activation || pair.map.chain.size() > most_activation_steps ||
+        !absorber.has_only_single_constants(pair))
+      return false;
+    Step activation = pair.map;
+    std::swap(activation.reads[0], activation.reads[pair.slot]);
+    for (Instruction& instruction : activation.chain)
+      for (int& source : instruction.sources)
+        source = source == 0 ? pair.slot : source == pair.slot ? 0 : source;
+    epilogue.activation = std::make_shared<Step>(std::move(activation));
+    pair.task.epilogue = std::move(epilogue);
+    return true;
+  });
+}
+
+}  // namespace opdock::detail

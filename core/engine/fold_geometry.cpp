@@ -1,0 +1,78 @@
+#include "engine/fold_geometry.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace opdock::detail {
+namespace {
+
+constexpr int64_t long_run = 32;   // Enough elements for vectors along them to pay.
+constexpr int64_t few_lanes = 16;  // Too few results for vectors across them.
+
+int64_t spacing(const Loop& loop, size_t guides) {
+  int64_t widest = 0;
+  for (size_t k = 0; k < guides; ++k) widest = std::max(widest, std::abs(loop.strides[k]));
+  return widest;
+}
+
+/// Replaces the guides' strides by those of `views`. False if one crosses the loop unevenly.
+bool retarget(Loop& loop, const Shape& order, const std::vector<const View*>& views) {
+  Shape axes = order;
+  std::erase_if(axes, [&](int64_t axis) { return (loop.axes >> axis & 1) == 0; });
+  std::vector<const Shape*> strides;
+  strides.reserve(views.size());
+  for (const View* view : views) strides.push_back(&view->strides);
+  std::vector<Loop> merged = merged_loops(views[0]->shape, axes, strides);
+  loop.strides = take_innermost(merged, views.size()).strides;
+  return merged.empty();
+}
+
+}  // namespace
+
+std::optional<FoldGeometry> fold_geometry(const Step& step) {
+  const Shape& shape = step.reads[0].shape;
+  Shape widest(shape.size());
+  std::vector<const Shape*> strides;
+  for (const Shape& guide : step.guides) {
+    strides.push_back(&guide);
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      widest[axis] = std::max(widest[axis], std::abs(guide[axis]));
+  }
+  strides.push_back(&step.writes[0].strides);
+
+  Shape kept = memory_order(widest);
+  Shape reduced = kept;
+  std::erase_if(kept, [&](int64_t axis) { return (step.axes >> axis & 1) != 0; });
+  std::erase_if(reduced, [&](int64_t axis) { return (step.axes >> axis & 1) == 0; });
+  const bool positional = (step.kernel->flags & OD_POSITIONAL) != 0;
+  if (positional) std::sort(reduced.begin(), reduced.end());
+
+  FoldGeometry geometry;
+  geometry.kept = merged_loops(shape, kept, strides);
+  geometry.lanes = take_innermost(geometry.kept, strides.size());
+  geometry.reduced = merged_loops(shape, reduced, strides);
+  std::vector<Loop>& loops = geometry.reduced;
+  if (!positional && !loops.empty() && loops.back().size < long_run) {
+    const auto longest = std::max_element(loops.rbegin(), loops.rend(),
+                                          [](auto& a, auto& b) { return a.size < b.size; });
+    std::swap(*longest, loops.back());
+  }
+  geometry.along = take_innermost(loops, strides.size());
+  const size_t guides = step.guides.size();
+  geometry.by_rows =
+      geometry.lanes.size == 1 ||
+      (geometry.along.size >= long_run &&
+       (geometry.lanes.size < few_lanes ||
+        spacing(geometry.along, guides) <= spacing(geometry.lanes, guides)));
+
+  std::vector<const View*> views;
+  views.reserve(step.reads.size() + 1);
+  for (const View& read : step.reads) views.push_back(&read);
+  views.push_back(step.writes.data());
+  bool even = retarget(geometry.lanes, kept, views) && retarget(geometry.along, reduced, views);
+  for (Loop& loop : geometry.kept) even = even && retarget(loop, kept, views);
+  for (Loop& loop : geometry.reduced) even = even && retarget(loop, reduced, views);
+  return even ? std::optional(std::move(geometry)) : std::nullopt;
+}
+
+}  // namespace opdock::detail

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "engine/step.hpp"
+#include "tensor/loops.hpp"
+
+namespace opdock::detail {
+
+/// How a fold walks its elements. It follows from the step's shape and guides alone, so that neither
+/// threads nor fusion change the order of the arithmetic. Strides are those of the reads, then that
+/// of the write.
+struct FoldGeometry {
+  std::vector<Loop> kept;     ///< Over results, outside `lanes`.
+  Loop lanes;                 ///< Over the results of one block.
+  std::vector<Loop> reduced;  ///< Over the elements of one result, outside `along`.
+  Loop along;                 ///< Over the elements of one result in one block.
+  bool by_rows = false;       ///< Vectors run along `along`, not across `lanes`.
+};
+
+/// Nothing if one of the step's reads cannot be walked as its guides are.
+std::optional<FoldGeometry> fold_geometry(const Step& step);
+
+}  // namespace opdock::detail

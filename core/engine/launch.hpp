@@ -1,0 +1,106 @@
+// A step made ready to run, and what it runs with.
+#pragma once
+
+#include <atomic>
+#include <opdock/generator.hpp>
+
+#include "engine/step.hpp"
+
+namespace opdock::detail {
+
+/// The settings under which work is prepared.
+struct Target {
+  Isa isa = Isa::baseline;
+  int threads = 1;
+
+  static Target current();
+  bool operator==(const Target&) const = default;
+};
+
+/// Where a view's first element is, once a run has said where its memory lies.
+struct Address {
+  int base = 0;
+  intptr_t offset = 0;
+};
+
+/// What a launch is compiled against.
+struct Placement {
+  Target target;
+  std::vector<Address> buffers;
+
+  Address operator()(const View& view) const {
+    return {buffers[view.buffer].base, buffers[view.buffer].offset + view.offset};
+  }
+};
+
+/// The state of one run, which is also what kernels know as od_run.
+class Frame : public od_run {
+ public:
+  Frame(const intptr_t* bases, std::byte* scratch_area, const Generator* draws, int threads)
+      : od_run{sizeof(od_run), {}, nullptr, &record, &split},
+        scratch(scratch_area),
+        bases_(bases),
+        draws_(draws),
+        threads_(threads) {}
+
+  std::byte* at(Address address) const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): constants have base 0 and an absolute offset.
+    return reinterpret_cast<std::byte*>(bases_[address.base] + address.offset);
+  }
+
+  /// Shows kernels the generator's state for one of the program's draws; -1 is none.
+  void use_draw(int draw) {
+    if (draw < 0) return;
+    seed[0] = draws_[draw].root;
+    seed[1] = draws_[draw].node;
+  }
+
+  /// True if a kernel's status is OD_OK. If not, the first kernel to fail is remembered.
+  bool succeeded(int status, const Kernel& kernel) {
+    if (status == OD_OK) [[likely]]
+      return true;
+    const Kernel* none = nullptr;
+    culprit_.compare_exchange_strong(none, &kernel);
+    return false;
+  }
+
+  /// Throws that kernel's Error, if there is one. No kernel may be running.
+  void throw_if_failed() const {
+    if (culprit_.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
+      throw_failure();
+  }
+
+  std::byte* const scratch;  ///< For the running launch alone.
+
+ private:
+  static int record(od_run* run, const char* message, const od_detail* details, int32_t count);
+  static int split(od_run* run, int64_t n, int64_t grain,
+                   int (*body)(void*, int64_t, int64_t, int32_t), void* context);
+  [[noreturn]] void throw_failure() const;
+
+  const intptr_t* bases_;
+  const Generator* draws_;
+  int threads_;
+  std::atomic<const Kernel*> culprit_ = nullptr;
+  std::atomic<bool> has_cause_ = false;
+  std::string cause_;
+};
+
+class Launch {
+ public:
+  virtual ~Launch() = default;
+
+  /// Leaves any failure in the frame.
+  virtual void run(Frame& frame) const = 0;
+
+  int64_t scratch_bytes = 0;
+};
+
+std::unique_ptr<Launch> compile_map(const Step& step, const Placement& place);
+std::unique_ptr<Launch> compile_fold(const Step& step, const Placement& place);
+std::unique_ptr<Launch> compile_task(const Step& step, const Placement& place);
+
+/// The one of those three that fits the step.
+std::unique_ptr<Launch> compile(const Step& step, const Placement& place);
+
+}  // namespace opdock::detail

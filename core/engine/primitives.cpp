@@ -1,0 +1,313 @@
+// The builder's views and steps, with the checks that keep a factory inside its memory.
+#include <algorithm>
+
+#include "engine/builder.hpp"
+#include "tensor/cast.hpp"
+#include "tensor/fail.hpp"
+#include "tensor/memory.hpp"
+
+namespace opdock::detail {
+namespace {
+
+View normalized(View view) {
+  const bool empty = view.size() == 0;
+  for (size_t axis = 0; axis < view.shape.size(); ++axis)
+    if (empty || view.shape[axis] == 1) view.strides[axis] = 0;
+  if (empty) view.offset = 0;
+  return view;
+}
+
+View broadcast(View view, const Shape& shape) {
+  if (view.shape == shape) return view;
+  view.strides = broadcast_strides(view.shape, view.strides, shape);
+  view.shape = shape;
+  return normalized(std::move(view));
+}
+
+/// The same elements with each axis that only repeats them cut to size 1.
+View without_repeats(View view) {
+  for (size_t axis = 0; axis < view.shape.size(); ++axis)
+    if (view.strides[axis] == 0) view.shape[axis] = std::min<int64_t>(view.shape[axis], 1);
+  return view;
+}
+
+bool repeats(const View& view) { return without_repeats(view).shape != view.shape; }
+
+/// Makes `inputs` the step's reads, each once, and returns their slots.
+std::vector<int> take_reads(Step& step, std::vector<View> inputs, const Shape& shape) {
+  ensure(inputs.size() <= OD_MAX_OPERANDS, "a kernel has {} inputs, over the limit of {}",
+         inputs.size(), int{OD_MAX_OPERANDS});
+  std::vector<int> slots;
+  slots.reserve(inputs.size());
+  for (View& input : inputs) {
+    input = broadcast(std::move(input), shape);
+    const auto found = std::find(step.reads.begin(), step.reads.end(), input);
+    slots.push_back(static_cast<int>(found - step.reads.begin()));
+    if (found == step.reads.end()) step.reads.push_back(std::move(input));
+  }
+  return slots;
+}
+
+}  // namespace
+
+View Builder::add_buffer(Buffer buffer, const Tensor& tensor) {
+  buffer.extent = extent_of(tensor.dtype(), tensor.shape(), tensor.strides());
+  buffer.data = static_cast<std::byte*>(tensor.data());
+  work_.buffers.push_back(std::move(buffer));
+  return normalized({static_cast<int>(work_.buffers.size()) - 1, 0, tensor.dtype(), tensor.shape(),
+                     tensor.strides()});
+}
+
+View Builder::input(const Tensor& tensor) {
+  Buffer buffer;
+  buffer.kind = Buffer::Kind::input;
+  buffer.index = static_cast<int>(interface_.inputs.size());
+  const View view = add_buffer(std::move(buffer), tensor);
+  interface_.inputs.push_back(
+      {tensor.dtype(), tensor.shape(), tensor.strides(), work_.buffers.back().extent});
+  return view;
+}
+
+View Builder::constant(const Tensor& tensor) {
+  Buffer buffer;
+  buffer.kind = Buffer::Kind::constant;
+  buffer.owner = TensorAccess::owner(tensor);
+  return add_buffer(std::move(buffer), tensor);
+}
+
+std::optional<Tensor> Builder::known(const View& view) const {
+  const Buffer& buffer = work_.buffers[view.buffer];
+  if (buffer.kind != Buffer::Kind::constant) return std::nullopt;
+  return tensor_over(view, buffer.data, buffer.owner);
+}
+
+Tensor Builder::read(const View& value, DType dtype) {
+  check_memory(checked_size(dtype, value.shape) * size_of(dtype), options_.most_bytes);
+  if (value.size() == 0) return Tensor::empty(dtype, value.shape);
+  const Buffer& buffer = work_.buffers[value.buffer];
+  if (buffer.kind != Buffer::Kind::constant) {
+    ensure(buffer.kind == Buffer::Kind::input || static_cast<size_t>(value.buffer) < first_own_buffer_,
+           "only inputs and constants can be read while preparing");
+    if (options_.is_plan || buffer.kind != Buffer::Kind::input) throw NeedsElements{};
+    interface_.inputs[buffer.index].is_inspected = true;
+  }
+  return tensor_over(value, buffer.data, buffer.owner).astype(dtype).contiguous();
+}
+
+View Builder::allocate(DType dtype, const Shape& shape) { return allocate_like(dtype, shape, {}); }
+
+/// Follows the memory order of the first model that has an opinion on every axis, so that data stay
+/// in the layout that their producer chose.
+View Builder::allocate_like(DType dtype, const Shape& shape, const std::vector<View>& models) {
+  Buffer buffer;
+  buffer.extent.high = checked_size(dtype, shape) * size_of(dtype);
+  check_memory(buffer.extent.high, options_.most_bytes);
+  Shape strides = row_major_strides(shape);
+  if (const auto model = std::find_if_not(models.begin(), models.end(), repeats);
+      shape.size() > 1 && model != models.end()) {
+    const Shape order = memory_order(model->strides);
+    int64_t stride = 1;
+    for (auto axis = order.rbegin(); axis != order.rend(); stride *= shape[*axis++])
+      strides[*axis] = stride;
+  }
+  work_.buffers.push_back(std::move(buffer));
+  return normalized(
+      {static_cast<int>(work_.buffers.size()) - 1, 0, dtype, shape, std::move(strides)});
+}
+
+View Builder::view(const View& value, int64_t offset, DType dtype, Shape shape,
+                   Shape strides) const {
+  const int64_t size = checked_size(dtype, shape);
+  check_memory(size * size_of(dtype), std::max(options_.most_bytes, value.bytes()));
+  View view = normalized({value.buffer, 0, dtype, std::move(shape), std::move(strides)});
+  if (size == 0) return view;
+  const Buffer& buffer = work_.buffers[value.buffer];
+  const Extent reach = extent_of(dtype, view.shape, view.strides);
+  const int64_t room = buffer.extent.high - buffer.extent.low;
+  const bool near = offset <= room && offset >= -room;
+  if (near) view.offset = value.offset + offset * size_of(dtype);
+  ensure(near && view.offset + reach.low >= buffer.extent.low &&
+             view.offset + reach.high <= buffer.extent.high,
+         "a view of shape {} with strides {} at offset {} lies outside its tensor", view.shape,
+         view.strides, offset);
+  ensure((dtype != DType::boolean || value.dtype == dtype) && view.offset % size_of(dtype) == 0 &&
+             reinterpret_cast<intptr_t>(buffer.data) % size_of(dtype) == 0,
+         "this {} cannot be viewed as {}", value.dtype, dtype);
+  return view;
+}
+
+View Builder::reshape(const View& value, const Shape& shape) {
+  ensure(checked_size(value.dtype, shape) == value.size(), "cannot reshape {} to {}", value.shape,
+         shape);
+  auto strides = reshaped_strides(value.shape, value.strides, shape);
+  const View source = strides ? value : convert(value, value.dtype, true);
+  return normalized({source.buffer, source.offset, source.dtype, shape,
+                     strides ? *std::move(strides) : row_major_strides(shape)});
+}
+
+View Builder::convert(const View& value, DType dtype, bool dense) {
+  if (dtype == value.dtype && (!dense || is_row_major(value.shape, value.strides))) return value;
+  const View source = dense ? value : without_repeats(value);
+  const View result =
+      dense ? allocate(dtype, source.shape) : allocate_like(dtype, source.shape, {source});
+  copy(result, source);
+  return broadcast(result, value.shape);
+}
+
+View Builder::pad(const View& value, const Shape& widths) {
+  if (std::all_of(widths.begin(), widths.end(), [](int64_t width) { return width == 0; }))
+    return value;
+  Shape shape = value.shape;
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    for (const int64_t width : {widths[2 * axis], widths[2 * axis + 1]})
+      ensure(width >= 0 && !__builtin_add_overflow(shape[axis], width, &shape[axis]),
+             "cannot pad {} by {}", value.shape, widths);
+  const View whole = allocate_like(value.dtype, shape, {value});
+  const View zero = constant(Tensor::zeros(value.dtype, {}));
+  // Each axis in turn has its two margins cleared and cut off, until the inside is left.
+  View inside = whole;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const auto part = [&](int64_t first, int64_t count) {
+      View cut = inside;
+      cut.offset += first * inside.strides[axis] * size_of(value.dtype);
+      cut.shape[axis] = count;
+      return normalized(std::move(cut));
+    };
+    copy(part(0, widths[2 * axis]), zero);
+    copy(part(widths[2 * axis] + value.shape[axis], widths[2 * axis + 1]), zero);
+    inside = part(widths[2 * axis], value.shape[axis]);
+  }
+  copy(inside, value);
+  work_.buffers[whole.buffer].padding = std::make_shared<Padding>(Padding{whole, value, widths});
+  return whole;
+}
+
+std::pair<View, Shape> Builder::unpad(const View& value) const {
+  const Buffer& buffer = work_.buffers[value.buffer];
+  std::pair<View, Shape> unchanged{value, Shape(2 * value.shape.size())};
+  if (!buffer.padding || value.dtype != buffer.padding->whole.dtype || !covers(value, buffer) ||
+      buffer.padding->inside.size() == 0)
+    return unchanged;
+  // The value may be a permutation of what was padded; equal strides tell which axis is which.
+  const auto& [whole, inside, widths] = *buffer.padding;
+  View result{inside.buffer, inside.offset, inside.dtype, value.shape, value.strides};
+  Shape moved = unchanged.second;
+  for (size_t axis = 0; axis < value.shape.size(); ++axis) {
+    if (value.shape[axis] == 1) continue;
+    const auto found = std::find(whole.strides.begin(), whole.strides.end(), value.strides[axis]);
+    const auto original = found - whole.strides.begin();
+    if (found == whole.strides.end() || whole.shape[original] != value.shape[axis]) return unchanged;
+    result.shape[axis] = inside.shape[original];
+    result.strides[axis] = inside.strides[original];
+    std::copy_n(widths.begin() + 2 * original, 2, moved.begin() + 2 * static_cast<int64_t>(axis));
+  }
+  return {std::move(result), std::move(moved)};
+}
+
+void Builder::emit(Step step) {
+  for (const View& write : step.writes) {
+    Buffer& buffer = work_.buffers[write.buffer];
+    ensure(!repeats(write) || write.size() == 0,
+           "cannot write to shape {} with strides {}, which repeat elements", write.shape,
+           write.strides);
+    buffer.padding = nullptr;
+    if (buffer.kind == Buffer::Kind::temporary &&
+        static_cast<size_t>(write.buffer) >= first_own_buffer_)
+      continue;
+    ensure((origin_->op->op->flags & OD_UPDATES_INPUTS) != 0,
+           "it writes to a tensor that it did not allocate");
+    ensure(buffer.kind == Buffer::Kind::input && !options_.is_plan,
+           "it updates its inputs, which must not be constants or belong to a graph");
+    interface_.inputs[buffer.index].is_updated = true;
+  }
+  if (std::all_of(step.writes.begin(), step.writes.end(), [](auto& v) { return v.size() == 0; }))
+    return;
+  if (origin_) step.origins = {origin_};
+  work_.steps.push_back(std::move(step));
+}
+
+void Builder::note_draw(Kernel& kernel, int64_t count) {
+  if ((kernel.flags & OD_DRAWS) == 0) return;
+  kernel.draw = static_cast<int>(interface_.draws.size());
+  interface_.draws.push_back(count);
+}
+
+void Builder::copy(const View& to, const View& from) {
+  if (to == from) return;
+  if (to.buffer == from.buffer && to.size() > 0) {
+    const View apart = allocate(from.dtype, from.shape);
+    copy(apart, from);
+    return copy(to, apart);
+  }
+  Step step;
+  step.kind = Step::Kind::map;
+  step.results = take_reads(step, {from}, to.shape);
+  step.writes = {to};
+  if (to.dtype != from.dtype) {
+    auto cast = std::make_shared<Kernel>();
+    cast->map.map = cast_function(from.dtype, to.dtype, options_.target.isa);
+    step.chain = {{std::move(cast), {0}, to.dtype}};
+    step.results = {1};
+  }
+  emit(std::move(step));
+}
+
+View Builder::map(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DType dtype,
+                  const Shape& shape) {
+  ensure(kernel->map.map != nullptr, "its map kernel has no function");
+  note_draw(*kernel, checked_size(dtype, shape));
+  Step step;
+  step.kind = Step::Kind::map;
+  std::vector<int> sources = take_reads(step, std::move(inputs), shape);
+  const bool positional = (kernel->flags & OD_POSITIONAL) != 0;
+  View result = positional ? allocate(dtype, shape) : allocate_like(dtype, shape, step.reads);
+  step.writes = {result};
+  step.chain = {{std::move(kernel), std::move(sources), dtype}};
+  step.results = {static_cast<int>(step.reads.size())};
+  emit(std::move(step));
+  return result;
+}
+
+View Builder::fold(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DType dtype,
+                   uint32_t axes) {
+  const od_fold& parts = kernel->fold;
+  constexpr int64_t most_accumulator_bytes = 1 << 20;
+  ensure(parts.rows && parts.columns && parts.merge && parts.finish && !inputs.empty() &&
+             parts.accumulator_bytes > 0 && parts.accumulator_bytes <= most_accumulator_bytes,
+         "its fold kernel lacks a function, an input or an accumulator size");
+  Shape shape;
+  for (const View& input : inputs) {
+    if (input.shape.size() > shape.size())
+      shape.insert(shape.begin(), input.shape.size() - shape.size(), 1);
+    std::transform(input.shape.rbegin(), input.shape.rend(), shape.rbegin(), shape.rbegin(),
+                   [](int64_t size, int64_t so_far) { return size == 1 ? so_far : size; });
+  }
+  checked_size(dtype, shape);
+  Step step;
+  step.kind = Step::Kind::fold;
+  step.results = take_reads(step, std::move(inputs), shape);
+  for (const View& read : step.reads) step.guides.push_back(read.strides);
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    if ((axes >> axis & 1) != 0) shape[axis] = 1;
+  View result = allocate(dtype, shape);
+  step.writes = {result};
+  step.kernel = std::move(kernel);
+  step.axes = axes;
+  emit(std::move(step));
+  return result;
+}
+
+void Builder::task(std::shared_ptr<Kernel> kernel, std::vector<View> reads,
+                   std::vector<View> writes) {
+  ensure(kernel->task.run != nullptr && !writes.empty(),
+         "its task has no function, or writes nothing");
+  note_draw(*kernel, writes[0].size());
+  Step step;
+  step.kind = Step::Kind::task;
+  step.reads = std::move(reads);
+  step.writes = std::move(writes);
+  step.kernel = std::move(kernel);
+  emit(std::move(step));
+}
+
+}  // namespace opdock::detail

@@ -1,0 +1,130 @@
+#include "engine/program.hpp"
+
+#include <chrono>
+#include <random>
+
+#include "engine/arena.hpp"
+#include "tensor/memory.hpp"
+
+namespace opdock::detail {
+namespace {
+
+constexpr int64_t stack_workspace_bytes = 16 << 10;
+
+// The base addresses of a run: none for constants, the arena, then the inputs and the outputs.
+constexpr int arena_base = 1;
+constexpr int first_port_base = 2;
+
+void take_draws(const Shape& counts, Generator* generator, Generator* states) {
+  // Callers may share a generator between threads.
+  static std::mutex mutex;
+  static std::mt19937_64 entropy = [] {
+    std::random_device device;
+    std::seed_seq seed{device(), device(), device(), device()};
+    return std::mt19937_64(seed);
+  }();
+  const std::scoped_lock lock(mutex);
+  for (size_t i = 0; i < counts.size(); ++i) {
+    // The root is or-ed into each draw, so one with few bits set mixes best.
+    states[i] = generator != nullptr ? *generator : Generator{entropy() & 0xFF, entropy()};
+    if (generator != nullptr) generator->advance(counts[i]);
+  }
+}
+
+}  // namespace
+
+Program::Program(const Work& work, Interface interface, std::vector<Result> results, Target target)
+    : interface_(std::move(interface)), results_(std::move(results)), threads_(target.threads) {
+  const Arena arena = plan_arena(work);
+  const int first_output_base = first_port_base + static_cast<int>(inputs().size());
+  Placement place{target, std::vector<Address>(work.buffers.size())};
+  for (size_t i = 0; i < work.buffers.size(); ++i) {
+    const Buffer& buffer = work.buffers[i];
+    switch (buffer.kind) {
+      using enum Buffer::Kind;
+      case constant: place.buffers[i] = {0, reinterpret_cast<intptr_t>(buffer.data)}; break;
+      case temporary: place.buffers[i] = {arena_base, arena.offsets[i]}; break;
+      case input: place.buffers[i] = {first_port_base + buffer.index, 0}; break;
+      case output: place.buffers[i] = {first_output_base + buffer.index, 0}; break;
+    }
+  }
+  int64_t scratch_bytes = 0;
+  stages_.reserve(work.steps.size());
+  for (const Step& step : work.steps) {
+    stages_.push_back({compile(step, place), step.origins});
+    scratch_bytes = std::max(scratch_bytes, stages_.back().launch->scratch_bytes);
+    for (const View& read : step.reads)
+      if (const auto& owner = work.buffers[read.buffer].owner) constants_.push_back(owner);
+  }
+  if (work.steps.size() == 1 && work.steps[0].kind == Step::Kind::map) {
+    const View& write = work.steps[0].writes[0];
+    for (Port& port : interface_.inputs) port.may_be_output = true;
+    for (const View& read : work.steps[0].reads)
+      if (const Buffer& buffer = work.buffers[read.buffer]; buffer.kind == Buffer::Kind::input)
+        interface_.inputs[buffer.index].may_be_output &=
+            read.offset == 0 && read.strides == write.strides && read.dtype == write.dtype &&
+            !work.steps[0].chain.empty();
+  }
+  draws_offset_ = (first_output_base + std::ssize(outputs())) * int64_t{sizeof(intptr_t)};
+  scratch_offset_ =
+      round_up(draws_offset_ + std::ssize(interface_.draws) * int64_t{sizeof(Generator)}, alignment);
+  arena_offset_ = scratch_offset_ + round_up(scratch_bytes, alignment);
+  workspace_bytes_ = arena_offset_ + arena.bytes;
+  if (workspace_bytes_ > stack_workspace_bytes) spares_ = std::make_unique<Spares>();
+}
+
+void Program::reserve() const {
+  if (!spares_) return;
+  const std::scoped_lock lock(spares_->mutex);
+  if (spares_->blocks.empty()) spares_->blocks.push_back(allocate_bytes(workspace_bytes_));
+}
+
+void Program::run(Tensors inputs, Tensors outputs, Generator* generator,
+                  const StepObserver* observer) const {
+  if (!spares_) {
+    alignas(alignment) std::byte workspace[stack_workspace_bytes];
+    return run_in(workspace, inputs, outputs, generator, observer);
+  }
+  std::shared_ptr<std::byte> workspace;
+  if (const std::scoped_lock lock(spares_->mutex); !spares_->blocks.empty()) {
+    workspace = std::move(spares_->blocks.back());
+    spares_->blocks.pop_back();
+  }
+  if (!workspace) workspace = allocate_bytes(workspace_bytes_);
+  run_in(workspace.get(), inputs, outputs, generator, observer);
+  const std::scoped_lock lock(spares_->mutex);
+  spares_->blocks.push_back(std::move(workspace));
+}
+
+inline void Program::run_in(std::byte* workspace, Tensors inputs, Tensors outputs,
+                            Generator* generator, const StepObserver* observer) const {
+  auto* bases = reinterpret_cast<intptr_t*>(workspace);
+  bases[0] = 0;
+  bases[arena_base] = reinterpret_cast<intptr_t>(workspace + arena_offset_);
+  intptr_t* port = bases + first_port_base;
+  for (size_t i = 0; i < inputs.size(); ++i) *port++ = reinterpret_cast<intptr_t>(inputs[i].data());
+  for (size_t i = 0; i < outputs.size(); ++i)
+    *port++ = reinterpret_cast<intptr_t>(outputs[i].data());
+  auto* draws = reinterpret_cast<Generator*>(workspace + draws_offset_);
+  if (!interface_.draws.empty()) take_draws(interface_.draws, generator, draws);
+
+  Frame frame(bases, workspace + scratch_offset_, draws, threads_);
+  for (const Stage& stage : stages_) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = observer != nullptr ? Clock::now() : Clock::time_point{};
+    stage.launch->run(frame);
+    frame.throw_if_failed();
+    if (observer != nullptr) [[unlikely]]
+      (*observer)(stage.origins, std::chrono::duration<double>(Clock::now() - start).count());
+  }
+}
+
+Tensor Program::result(size_t index, Tensors inputs, Tensors outputs) const {
+  const auto& [view, buffer, dense] = results_[index];
+  if (buffer.kind == Buffer::Kind::constant) return tensor_over(view, buffer.data, buffer.owner);
+  const Tensor& base = (buffer.kind == Buffer::Kind::input ? inputs : outputs)[buffer.index];
+  if (dense) return base;
+  return tensor_over(view, static_cast<std::byte*>(base.data()), TensorAccess::owner(base));
+}
+
+}  // namespace opdock::detail

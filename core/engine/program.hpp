@@ -1,0 +1,96 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "engine/launch.hpp"
+
+namespace opdock::detail {
+
+/// An input or an output of a program.
+struct Port {
+  DType dtype = DType::float32;
+  Shape shape, strides;
+  Extent extent;
+  bool is_inspected = false;  ///< A factory looked at its elements.
+  bool is_updated = false;    ///< A step writes to it.
+  bool may_be_output = false;  ///< The first output may lie exactly on it.
+
+  /// True if the tensor has this type and lies in memory this way.
+  bool fits(const Tensor& tensor) const {
+    if (tensor.dtype() != dtype || tensor.shape().size() != shape.size()) return false;
+    for (size_t axis = 0; axis < shape.size(); ++axis)
+      if (tensor.shape()[axis] != shape[axis] ||
+          (tensor.strides()[axis] != strides[axis] && shape[axis] > 1 && tensor.size() > 0))
+        return false;
+    return true;
+  }
+};
+
+struct Interface {
+  std::vector<Port> inputs, outputs;
+  /// For each kernel that draws, in order, how far it moves the generator.
+  Shape draws;
+};
+
+/// Gets the calls that a step serves, and its time in seconds.
+using StepObserver = std::function<void(const std::vector<std::shared_ptr<const Origin>>&, double)>;
+
+/// Work that is ready to run any number of times, on any number of threads.
+class Program {
+ public:
+  /// An export, and the buffer in which it ends up.
+  struct Result {
+    View view;
+    Buffer buffer;
+    bool dense;
+  };
+
+  Program(const Work& work, Interface interface, std::vector<Result> results, Target target);
+
+  const std::vector<Port>& inputs() const { return interface_.inputs; }
+  const std::vector<Port>& outputs() const { return interface_.outputs; }
+
+  /// The memory that a run needs besides its inputs and outputs.
+  int64_t workspace_bytes() const { return workspace_bytes_; }
+
+  /// Sets that memory aside, so that the next run allocates nothing.
+  void reserve() const;
+
+  /// The tensors must fit the ports, and no output may overlap another tensor. Random kernels draw
+  /// from `generator` and advance it; with none, they draw fresh numbers.
+  void run(Tensors inputs, Tensors outputs, Generator* generator,
+           const StepObserver* observer = nullptr) const;
+
+  /// Which output a dense export is.
+  int output_of(size_t result) const { return results_[result].buffer.index; }
+
+  /// One of the exports, given the tensors of a run.
+  Tensor result(size_t index, Tensors inputs, Tensors outputs) const;
+
+ private:
+  struct Stage {
+    std::unique_ptr<Launch> launch;
+    std::vector<std::shared_ptr<const Origin>> origins;
+  };
+
+  /// Workspaces that no run is using.
+  struct Spares {
+    std::mutex mutex;
+    std::vector<std::shared_ptr<std::byte>> blocks;
+  };
+
+  void run_in(std::byte* workspace, Tensors inputs, Tensors outputs, Generator* generator,
+              const StepObserver* observer) const;
+
+  Interface interface_;
+  std::vector<Result> results_;
+  int threads_;
+  std::vector<Stage> stages_;
+  std::vector<std::shared_ptr<const void>> constants_;
+  // A workspace holds the base addresses, the generator states, the scratch and the arena.
+  int64_t draws_offset_, scratch_offset_, arena_offset_, workspace_bytes_;
+  std::unique_ptr<Spares> spares_;
+};
+
+}  // namespace opdock::detail

@@ -1,0 +1,29 @@
+// Passes that make work cheaper without knowing any op's name. Each takes time linear in the work.
+#pragma once
+
+#include "engine/step.hpp"
+
+namespace opdock::detail {
+
+/// Who reads and writes a buffer.
+struct Uses {
+  std::vector<int> readers;  ///< Steps, in order, each once.
+  int writers = 0;
+  int last_writer = -1;
+};
+std::vector<Uses> uses_of(const Work& work);
+
+/// Removes the steps whose results nothing needs.
+void drop_unused(Work& work);
+
+/// Merges each map into the map or fold that alone reads its result.
+void fuse_maps(Work& work);
+
+/// Hands per-channel scaling and shifting, a residual sum and clamps to the task before them.
+void absorb_algebra(Work& work);
+
+/// Hands a task the map after it, if that depends on nothing else but single constants.
+void absorb_activations(Work& work);
+inline constexpr int most_activation_steps = 8;
+
+}  // namespace opdock::detail

@@ -1,0 +1,52 @@
+#include "engine/step.hpp"
+
+#include <algorithm>
+
+#include "registry/names.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock::detail {
+
+void Origin::fail(std::string_view cause) const {
+  constexpr size_t most_shown = 12;
+  std::string given;
+  for (size_t i = 0; i < std::min(inputs.size(), most_shown); ++i)
+    given += (i == 0 ? " on " : ", ") + to_text(inputs[i].first, inputs[i].second);
+  if (inputs.size() > most_shown) given += ", ...";
+  throw_error("{}{} (plugin {}){}: {}", node.empty() ? "" : fmt::format("node '{}': ", node),
+              qualified(op->key.category, op->op->name), op->plugin->name, given, cause);
+}
+
+uint32_t Step::flags() const {
+  uint32_t all = kernel ? kernel->flags : 0;
+  for (const Instruction& instruction : chain) all |= instruction.kernel->flags;
+  return all;
+}
+
+int64_t Step::cost() const {
+  int64_t all = kernel ? kernel->cost : 0;
+  for (const Instruction& instruction : chain) all += instruction.kernel->cost;
+  return std::max<int64_t>(all, 1);
+}
+
+bool is_uniform(const View& view) {
+  return std::all_of(view.strides.begin(), view.strides.end(), [](int64_t s) { return s == 0; });
+}
+
+bool covers(const View& view, const Buffer& buffer) {
+  if (view.offset != 0 || view.bytes() != buffer.extent.high || buffer.extent.low != 0) return false;
+  int64_t expected = view.size();
+  for (const int64_t axis : memory_order(view.strides)) {
+    if (view.shape[axis] <= 1) continue;
+    expected /= view.shape[axis];
+    if (view.strides[axis] != expected) return false;
+  }
+  return true;
+}
+
+Tensor tensor_over(const View& view, std::byte* base, std::shared_ptr<const void> owner) {
+  return Tensor::borrow(static_cast<void*>(base + view.offset), view.dtype, view.shape, view.strides,
+                        std::move(owner));
+}
+
+}  // namespace opdock::detail

@@ -1,0 +1,96 @@
+// Runs a task step, and serves the epilogue that it has taken over.
+#include "engine/chain.hpp"
+#include "engine/rewrites.hpp"
+#include "registry/boundary.hpp"
+#include "tensor/memory.hpp"
+
+namespace opdock::detail {
+namespace {
+
+constexpr int64_t activation_block = 512;
+
+/// Applies a map to stretches of a task's result, in place.
+class Activation {
+ public:
+  Activation(const Step& step, const Placement& place)
+      : chain_(step, ~1U, activation_block, true), constants_(step.reads.size()) {
+    for (size_t k = 1; k < step.reads.size(); ++k) {
+      const Address address = place(step.reads[k]);
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): a constant's offset is its address.
+      const float value = *reinterpret_cast<const float*>(address.offset);
+      constants_[k].assign(chain_.takes_single(k) ? 1 : activation_block, value);
+    }
+  }
+
+  bool apply(Frame& frame, float* values, int64_t n) const {
+    alignas(alignment) std::byte scratch[most_activation_steps * activation_block * sizeof(double)];
+    Slots slots;
+    for (size_t k = 1; k < constants_.size(); ++k) slots[k] = constants_[k].data();
+    for (int64_t done = 0; done < n; done += activation_block) {
+      slots[0] = values + done;
+      if (!chain_.evaluate(slots, scratch, values + done, 0, std::min(activation_block, n - done),
+                           frame))
+        return false;
+    }
+    return true;
+  }
+
+ private:
+  Chain chain_;
+  std::vector<std::vector<float>> constants_;
+};
+
+struct RunningEpilogue : od_epilogue {
+  const Activation* activation;
+
+  static int activate_values(od_run* run, float* values, int64_t n) {
+    const Activation& self = *static_cast<const RunningEpilogue*>(run->epilogue)->activation;
+    return self.apply(*static_cast<Frame*>(run), values, n) ? OD_OK : OD_FAILED;
+  }
+};
+
+class Task : public Launch {
+ public:
+  Task(const Step& step, const Placement& place)
+      : kernel_(step.kernel), reads_(step.reads.size()), epilogue_(step.epilogue) {
+    for (const View& view : step.reads) addresses_.push_back(place(view));
+    for (const View& view : step.writes) addresses_.push_back(place(view));
+    if (epilogue_ && epilogue_->activation) activation_.emplace(*epilogue_->activation, place);
+    scratch_bytes = std::ssize(addresses_) * int64_t{sizeof(void*)};
+  }
+
+  void run(Frame& frame) const override {
+    auto** pointers = reinterpret_cast<void**>(frame.scratch);
+    for (size_t k = 0; k < addresses_.size(); ++k) pointers[k] = frame.at(addresses_[k]);
+    RunningEpilogue running{};
+    if (epilogue_) {
+      const void* residual = epilogue_->has_residual ? pointers[reads_ - 1] : nullptr;
+      running = {{epilogue_->scale.data(), epilogue_->shift.data(),
+                  static_cast<const float*>(residual), epilogue_->low, epilogue_->high,
+                  activation_ ? &RunningEpilogue::activate_values : nullptr},
+                 activation_ ? &*activation_ : nullptr};
+      frame.epilogue = &running;
+    }
+    frame.use_draw(kernel_->draw);
+    const int status = call_plugin<od_run>(frame, [&] {
+      return kernel_->task.run(kernel_->state.get(), pointers, pointers + reads_, &frame);
+    });
+    frame.epilogue = nullptr;
+    frame.succeeded(status, *kernel_);
+  }
+
+ private:
+  std::shared_ptr<const Kernel> kernel_;
+  size_t reads_;
+  std::vector<Address> addresses_;
+  std::optional<Epilogue> epilogue_;
+  std::optional<Activation> activation_;
+};
+
+}  // namespace
+
+std::unique_ptr<Launch> compile_task(const Step& step, const Placement& place) {
+  return std::make_unique<Task>(step, place);
+}
+
+}  // namespace opdock::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <opdock/registry.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace opdock::detail {
+
+std::optional<Category> category_named(std::string_view text);
+
+/// "transform_strict/29".
+std::string to_text(Key key);
+
+/// "transform_strict/tanh", or the name alone for a custom op.
+std::string qualified(Category category, std::string_view op_name);
+
+/// "; did you mean ...?" with the candidates closest to `wanted`, or nothing if none is close. A
+/// candidate is also compared by what follows its last slash.
+std::string suggest(std::string_view wanted, const std::vector<std::string>& candidates);
+
+/// A line for each library that failed to load, each beginning with a line break.
+std::string load_failures(const Registry& registry);
+
+}  // namespace opdock::detail

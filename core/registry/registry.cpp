@@ -1,0 +1,159 @@
+// Changing a registry: loading, adding, unloading and reloading plugins.
+#include <algorithm>
+#include <cstdlib>
+
+#include "registry/staging.hpp"
+#include "registry/state.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock {
+
+namespace fs = std::filesystem;
+using detail::Access;
+using detail::Mapping;
+
+namespace {
+
+detail::Table table_of(const std::vector<std::shared_ptr<const detail::LoadedPlugin>>& plugins) {
+  detail::Table table;
+  for (const auto& plugin : plugins) table.add(plugin);
+  return table;
+}
+
+/// The libraries of a folder, in the order of their names; a file stands for itself.
+std::vector<fs::path> libraries_in(const fs::path& folder) {
+  std::error_code error;
+  const fs::directory_iterator entries(folder, error);
+  if (error) return {folder};
+  std::vector<fs::path> libraries;
+  for (const fs::directory_entry& entry : entries)
+    if (entry.path().extension() == ".so") libraries.push_back(entry.path());
+  std::sort(libraries.begin(), libraries.end());
+  return libraries;
+}
+
+}  // namespace
+
+void Registry::State::publish(const Loaded& added, const Loaded& removed) {
+  std::vector<Loaded> next = plugins;
+  if (!removed) {
+    next.push_back(added);
+    const std::scoped_lock lock(mutex);
+    try {
+      table.add(added);
+    } catch (...) {
+      table = table_of(plugins);
+      throw;
+    }
+    plugins.swap(next);
+    return;
+  }
+  const auto place = std::find(next.begin(), next.end(), removed);
+  detail::ensure(place != next.end(), "plugin '{}' is not loaded in this registry", removed->name);
+  if (added) {
+    *place = added;
+  } else {
+    next.erase(place);
+  }
+  detail::Table rebuilt = table_of(next);
+  const std::scoped_lock lock(mutex);
+  std::swap(table, rebuilt);
+  plugins.swap(next);
+}
+
+Registry::State::Loaded Registry::State::load(const fs::path& given, Mapping mapping,
+                                              const Loaded& replaced) {
+  const std::scoped_lock change(changing);
+  std::error_code ignored;
+  const fs::path path = fs::absolute(given, ignored).lexically_normal();
+  const auto note = [&](const char* reason) {
+    const std::scoped_lock lock(mutex);
+    std::erase_if(failures, [&](const LoadFailure& failure) { return failure.path == path; });
+    if (reason != nullptr) failures.push_back({path, reason});
+  };
+  if (!replaced)
+    for (const Loaded& plugin : plugins)
+      if (plugin->path.filename() == path.filename() && fs::equivalent(plugin->path, path, ignored))
+        return plugin;
+  try {
+    const detail::Library library = detail::open_library(path, mapping);
+    Loaded plugin = detail::stage_plugin(*library.plugin, library.handle, path);
+    publish(plugin, replaced);
+    note(nullptr);
+    return plugin;
+  } catch (const Error& error) {
+    note(error.what());
+    detail::throw_error("cannot load {}: {}", path.string(), error.what());
+  }
+}
+
+Registry::Registry() : state_(std::make_unique<State>()) {}
+
+Registry::~Registry() = default;
+
+void Registry::load_standard_plugins() {
+  const auto load_all = [&](const fs::path& folder, Mapping mapping) {
+    for (const fs::path& library : libraries_in(folder)) {
+      try {
+        state_->load(library, mapping, nullptr);
+      } catch (const Error&) {  // NOLINT(bugprone-empty-catch): `failures` has it.
+      }
+    }
+  };
+  load_all(detail::core_folder() / "opdock", Mapping::in_place);
+  const char* variable = std::getenv("OPDOCK_PLUGIN_PATH");
+  for (std::string_view list = variable != nullptr ? variable : ""; !list.empty();) {
+    const std::string_view folder = list.substr(0, list.find(':'));
+    list.remove_prefix(std::min(folder.size() + 1, list.size()));
+    // Unlike in PATH, an empty entry does not mean the working directory.
+    if (!folder.empty()) load_all(folder, Mapping::private_copy);
+  }
+}
+
+Plugin Registry::load(const fs::path& library) {
+  return Access::wrap<Plugin>(state_->load(library, Mapping::private_copy, nullptr));
+}
+
+Plugin Registry::add(const od_plugin& plugin) {
+  const std::scoped_lock change(state_->changing);
+  const State::Loaded staged = detail::stage_plugin(plugin, nullptr, {});
+  state_->publish(staged, nullptr);
+  return Access::wrap<Plugin>(staged);
+}
+
+void Registry::unload(const Plugin& plugin) {
+  const std::scoped_lock change(state_->changing);
+  state_->publish(nullptr, Access::loaded(plugin));
+}
+
+Plugin Registry::reload(const Plugin& plugin) {
+  detail::ensure(!plugin.path().empty(), "plugin '{}' has no file to reload", plugin.name());
+  return Access::wrap<Plugin>(
+      state_->load(plugin.path(), Mapping::private_copy, Access::loaded(plugin)));
+}
+
+std::vector<Plugin> Registry::plugins() const {
+  const std::scoped_lock lock(state_->mutex);
+  std::vector<Plugin> handles;
+  handles.reserve(state_->plugins.size());
+  for (const State::Loaded& plugin : state_->plugins)
+    handles.push_back(Access::wrap<Plugin>(plugin));
+  return handles;
+}
+
+std::vector<LoadFailure> Registry::failures() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->failures;
+}
+
+Registry& default_registry() {
+  // Never destroyed: other threads and other static objects may still use it during exit.
+  static Registry* const registry = [] {
+    auto loaded = std::make_unique<Registry>();
+    loaded->load_standard_plugins();
+    return loaded.release();
+  }();
+  return *registry;
+}
+
+}  // namespace opdock

@@ -1,0 +1,124 @@
+#include "registry/staging.hpp"
+
+#include <algorithm>
+#include <opdock/registry.hpp>
+
+#include "registry/boundary.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock {
+namespace detail {
+namespace {
+
+std::string text_of(const char* text) { return text != nullptr ? text : ""; }
+
+void check_name(const std::string& op_name) {
+  const auto is_reserved = [](unsigned char letter) {
+    return letter <= ' ' || letter == '/' || letter == ',';
+  };
+  ensure(!op_name.empty() && std::none_of(op_name.begin(), op_name.end(), is_reserved) &&
+             op_name.find_first_not_of("-0123456789") != std::string::npos,
+         "'{}' cannot name an op: it must not be empty or a number, nor hold a space, '/' or ','",
+         op_name);
+}
+
+std::vector<std::string> split_names(std::string_view list) {
+  std::vector<std::string> names;
+  while (!list.empty()) {
+    const std::string_view entry = list.substr(0, list.find(','));
+    list.remove_prefix(std::min(entry.size() + 1, list.size()));
+    check_name(names.emplace_back(entry.substr(entry.starts_with(' ') ? 1 : 0)));
+  }
+  return names;
+}
+
+Op copy_op(const od_op& given) {
+  Op op;
+  op.state = own_state(given.state, given.destroy);
+  op.name = text_of(given.name);
+  check_name(op.name);
+  ensure(given.make != nullptr, "op '{}' has no factory", op.name);
+  op.doc = text_of(given.doc);
+  op.params = text_of(given.params);
+  op.samples = text_of(given.samples);
+  op.aliases = split_names(text_of(given.aliases));
+  op.flags = given.flags;
+  op.weights = given.weights;
+  op.make = given.make;
+  for (int64_t i = 0; i < given.key_count; ++i)
+    op.keys.push_back({static_cast<Category>(given.keys[i].category), given.keys[i].number});
+  if (op.keys.empty()) op.keys.emplace_back();
+  for (Key& key : op.keys) {
+    ensure(!name(key.category).empty(), "op '{}' claims a number in category {}, which is unknown",
+           op.name, static_cast<int>(key.category));
+    if (key.category == Category::custom) key.number = custom_op_number(op.name);
+  }
+  return op;
+}
+
+struct Registrar : od_registrar {
+  explicit Registrar(std::vector<Op>& staged)
+      : od_registrar{sizeof(od_registrar), &add_op, &record}, ops(staged) {}
+
+  static int record(od_registrar* self, const char* message, const od_detail* details,
+                    int32_t count) {
+    auto& first = static_cast<Registrar*>(self)->failure;
+    if (!first) first = format_message(message, details, count);
+    return OD_FAILED;
+  }
+
+  static int add_op(od_registrar* self, const od_op* op) {
+    try {
+      ensure(op != nullptr, "it lists a null op");
+      static_cast<Registrar*>(self)->ops.push_back(copy_op(copy_sized(op)));
+      return OD_OK;
+    } catch (const std::exception& error) {
+      return record(self, error.what(), nullptr, 0);
+    }
+  }
+
+  std::vector<Op>& ops;
+  std::optional<std::string> failure;
+};
+
+}  // namespace
+
+std::shared_ptr<const LoadedPlugin> stage_plugin(const od_plugin& plugin,
+                                                 std::shared_ptr<const void> library,
+                                                 std::filesystem::path path) {
+  ensure(plugin.abi_major == OD_ABI_MAJOR && plugin.abi_minor <= OD_ABI_MINOR,
+         "it needs plugin ABI {}.{}, but this opdock has {}.{}", plugin.abi_major, plugin.abi_minor,
+         int{OD_ABI_MAJOR}, int{OD_ABI_MINOR});
+  const auto staged = std::make_shared<LoadedPlugin>();
+  staged->library = std::move(library);
+  staged->name = text_of(plugin.name);
+  staged->version = text_of(plugin.version);
+  staged->path = std::move(path);
+  ensure(!staged->name.empty() && plugin.ops != nullptr, "it lacks a name or a list of ops");
+  Registrar registrar(staged->ops);
+  const int status = call_plugin(registrar, [&] { return plugin.ops(plugin.context, &registrar); });
+  if (status != OD_OK || registrar.failure)
+    throw_error("plugin '{}' failed to list its ops: {}", staged->name,
+                registrar.failure.value_or("it gave no reason"));
+  return staged;
+}
+
+}  // namespace detail
+
+const std::string& Plugin::name() const { return loaded_->name; }
+const std::string& Plugin::version() const { return loaded_->version; }
+const std::filesystem::path& Plugin::path() const { return loaded_->path; }
+
+const std::string& OpClass::name() const { return binding_->op->name; }
+Category OpClass::category() const { return binding_->key.category; }
+int64_t OpClass::number() const { return binding_->key.number; }
+Plugin OpClass::plugin() const { return detail::Access::wrap<Plugin>(binding_->plugin); }
+const std::string& OpClass::doc() const { return binding_->op->doc; }
+const std::string& OpClass::params() const { return binding_->op->params; }
+const std::vector<std::string>& OpClass::aliases() const { return binding_->op->aliases; }
+
+bool OpClass::operator==(const OpClass& other) const {
+  return binding_->op == other.binding_->op && binding_->key == other.binding_->key;
+}
+
+}  // namespace opdock

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <mutex>
+#include <opdock/registry.hpp>
+
+#include "registry/library.hpp"
+#include "registry/table.hpp"
+
+namespace opdock {
+
+struct Registry::State {
+  using Loaded = std::shared_ptr<const detail::LoadedPlugin>;
+
+  /// Adds `added` and removes `removed`, either of which may be null, as one step.
+  void publish(const Loaded& added, const Loaded& removed);
+
+  /// Opens a library and publishes it in the place of `replaced`, noting any failure.
+  Loaded load(const std::filesystem::path& given, detail::Mapping mapping, const Loaded& replaced);
+
+  /// Held for the whole of a change. Plugin code runs under it, so lookups do not take it.
+  std::recursive_mutex changing;
+  /// Guards the rest.
+  std::mutex mutex;
+  std::vector<Loaded> plugins;
+  std::vector<LoadFailure> failures;
+  detail::Table table;
+};
+
+}  // namespace opdock

@@ -1,0 +1,92 @@
+#include "registry/table.hpp"
+
+#include <algorithm>
+
+#include "registry/names.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock::detail {
+namespace {
+
+std::string describe(const LoadedPlugin& plugin, const Op& op) {
+  const std::string place = plugin.path.empty() ? "in this process" : plugin.path.string();
+  return fmt::format("op '{}' of plugin '{}' ({})", op.name, plugin.name, place);
+}
+
+/// The one op of a stack that is not an override, if any.
+const Binding* base_of(const Binding* stack) {
+  while (stack != nullptr && stack->op->overrides()) stack = stack->beneath.get();
+  return stack;
+}
+
+/// A copy of a stack with `base` beneath it, so that the order of loading does not matter.
+Table::Entry slide_under(const Table::Entry& stack, Table::Entry base) {
+  if (!stack) return base;
+  return std::make_shared<Binding>(
+      Binding{stack->plugin, stack->op, stack->key, slide_under(stack->beneath, std::move(base))});
+}
+
+}  // namespace
+
+void Table::add(const std::shared_ptr<const LoadedPlugin>& plugin) {
+  for (const Op& op : plugin->ops)
+    for (const Key key : op.keys) bind(plugin, op, key);
+}
+
+void Table::bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op, Key key) {
+  const auto refuse_clash = [&](const Binding* holder, const std::string& what) {
+    throw_error("{} claims {}, which {} holds; declare it an override to replace that",
+                describe(*plugin, op), what, describe(*holder->plugin, *holder->op));
+  };
+  Entry& stack = by_key_[{key.category, key.number}];
+  Entry beneath = stack;
+  const auto claim_name = [&](std::string_view op_name) {
+    std::vector<Key>& keys = by_name_[op_name];
+    const auto held = std::find_if(keys.begin(), keys.end(),
+                                   [&](Key other) { return other.category == key.category; });
+    if (held == keys.end()) return keys.push_back(key);
+    const Entry holder = find(*held);
+    if (*held == key || holder->op == &op) return;
+    if (op.overrides()) {
+      *held = key;
+      if (!beneath) beneath = holder;
+    } else if (const Binding* base = base_of(holder.get())) {
+      refuse_clash(base, "the name " + qualified(key.category, op_name));
+    }
+  };
+  if (const Binding* base = base_of(stack.get()); base != nullptr && !op.overrides())
+    refuse_clash(base, key.category == Category::custom ? "the name " + op.name : to_text(key));
+  claim_name(op.name);
+  for (const std::string& alias : op.aliases) claim_name(alias);
+  stack = op.overrides()
+              ? std::make_shared<Binding>(Binding{plugin, &op, key, beneath})
+              : slide_under(stack, std::make_shared<Binding>(Binding{plugin, &op, key, nullptr}));
+}
+
+Table::Entry Table::find(Key key) const {
+  const auto found = by_key_.find({key.category, key.number});
+  return found == by_key_.end() ? nullptr : found->second;
+}
+
+Table::Entry Table::find(Category category, std::string_view name) const {
+  if (const auto found = by_name_.find(name); found != by_name_.end())
+    for (const Key key : found->second)
+      if (key.category == category) return find(key);
+  return nullptr;
+}
+
+std::vector<Table::Entry> Table::named(std::string_view name) const {
+  std::vector<Entry> matches;
+  if (const auto found = by_name_.find(name); found != by_name_.end())
+    for (const Key key : found->second) matches.push_back(find(key));
+  return matches;
+}
+
+std::vector<Table::Entry> Table::entries() const {
+  std::vector<Entry> all;
+  all.reserve(by_key_.size());
+  for (const auto& [key, entry] : by_key_) all.push_back(entry);
+  return all;
+}
+
+}  // namespace opdock::detail

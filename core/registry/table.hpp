@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string_view>
+#include <unordered_map>
+
+#include "registry/binding.hpp"
+
+namespace opdock::detail {
+
+/// The index of some plugins' ops by key and by name.
+class Table {
+ public:
+  using Entry = std::shared_ptr<const Binding>;
+
+  /// Throws Error on a clash, and the table must then be discarded.
+  void add(const std::shared_ptr<const LoadedPlugin>& plugin);
+
+  /// Null if there is no such op.
+  Entry find(Key key) const;
+  Entry find(Category category, std::string_view name) const;
+
+  /// The ops of all categories that go by a name.
+  std::vector<Entry> named(std::string_view name) const;
+
+  /// The op on top of each key.
+  std::vector<Entry> entries() const;
+
+ private:
+  void bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op, Key key);
+
+  std::map<std::pair<Category, int64_t>, Entry> by_key_;
+  /// The names point into ops, which `by_key_` keeps alive.
+  std::unordered_map<std::string_view, std::vector<Key>> by_name_;
+};
+
+}  // namespace opdock::detail
