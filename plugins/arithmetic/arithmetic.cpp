@@ -44,11 +44,11 @@ OpSpec& add_logic(Ops& ops, const char* name) {
                 [](const Call& call) { return logic<Bitwise>(call.input(0), call.input(1)); });
 }
 
-/// All the inputs, combined from left to right in the type in which they compute.
+/// All the inputs, combined from left to right, starting in the type that computes `type`.
 template <class F>
-Value merged(const Call& call) {
+Value merged(const Call& call, DType type) {
   const Value first = call.input(0);
-  Value total = first.as(compute_type(first.dtype()));
+  Value total = first.as(compute_type(type));
   for (int64_t index = 1; index < call.input_count(); ++index) {
     const Value next = call.input(index);
     require(next.shape() == first.shape(), "its inputs must have one shape, but have {} and {}",
@@ -59,16 +59,18 @@ Value merged(const Call& call) {
 }
 
 /// Half types are rounded once, at the end.
-Value like_first_input(const Call& call, const Value& result) {
-  const DType first = call.input(0).dtype();
-  return is_float(first) ? result.as(first) : result;
+template <class F>
+Value merge(const Call& call) {
+  const DType type = call.input(0).dtype();
+  const Value total = merged<F>(call, type);
+  return is_float(type) ? total.as(type) : total;
 }
 
 Value mean_of_inputs(const Call& call) {
-  const Value sum = merged<Add>(call);
-  const DType type = is_float(sum.dtype()) ? sum.dtype() : DType::float32;
-  const Value count = call.constant(call.input_count()).as(type);
-  return like_first_input(call, map<Divide::Takes>(Divide{}, sum, count));
+  const DType given = call.input(0).dtype();
+  const Value sum = merged<Add>(call, is_float(given) ? given : DType::float64);
+  const Value count = call.constant(call.input_count()).as(sum.dtype());
+  return map<Divide::Takes>(Divide{}, sum, count).as(is_float(given) ? given : DType::float32);
 }
 
 Value assign(const Call& call) {
@@ -131,14 +133,14 @@ void add_bitwise(Ops& ops) {
 
 void add_merges(Ops& ops) {
   constexpr auto three = "float32[2,3] float32[2,3] float32[2,3]";
-  ops.op("mergeadd", [](const Call& call) { return like_first_input(call, merged<Add>(call)); })
+  ops.op("mergeadd", merge<Add>)
       .alias("add_n,addn,mergesum,accumulate_n,accumulaten")
       .doc("The sum of any number of inputs of one shape.")
       .sample(three);
   ops.op("mergeavg", mean_of_inputs)
       .doc("The mean of any number of inputs of one shape; float32 for integers.")
       .sample(three);
-  ops.op("mergemax", [](const Call& call) { return like_first_input(call, merged<Max>(call)); })
+  ops.op("mergemax", merge<Max>)
       .doc("The elementwise maximum of any number of inputs of one shape.")
       .sample(three);
 }

@@ -75,13 +75,13 @@ struct Pow {
       OPDOCK_INDEPENDENT
       for (int64_t i = 0; i < n; ++i) out[i] = power(x[i]);
     };
-    // Models raise whole tensors to these powers. `any_power` gives the same bits one by one.
-    const T first = n > 0 ? y[0] : 0;
-    const bool is_common = (first == 2 || first == 3 || first == T(0.5)) && all_equal(y, n);
+    // Models raise whole tensors to one small power. `any_power` gives the same bits one by one.
+    const T first = n > 0 ? y[0] : NAN;
+    const bool is_common = is_small(first) && all_equal(y, n);
     if (is_common && first == 2) return for_all([](T v) { return v * v; });
     if (is_common && first == T(0.5)) return for_all([](T v) { return root(v); });
     if constexpr (std::same_as<T, float>) {
-      if (is_common) return for_all([](float v) { return cube(v); });
+      if (is_common) return for_all([first](float v) { return small_power(v, first); });
       patched_loop(n, out, [](float a, float b) { return usual_power(a, b); }, any_power<T>, x, y);
     } else {
       for (int64_t i = 0; i < n; ++i) out[i] = any_power(x[i], y[i]);
@@ -94,7 +94,18 @@ struct Pow {
     return std::memcmp(values, values + 1, (n - 1) * sizeof(T)) == 0;
   }
 
-  static float cube(double x) { return static_cast<float>(x * x * x); }
+  /// Whether y is a multiple of 1/2 below 8.
+  static bool is_small(double y) { return std::abs(y) < 8 && static_cast<int>(2 * y) == 2 * y; }
+
+  /// x^y for a small y, by products in double.
+  static float small_power(double x, float y) {
+    const int halves = static_cast<int>(2 * std::abs(y));
+    const double square = x * x;
+    double power = ((halves & 2) != 0 ? x : 1) * ((halves & 4) != 0 ? square : 1) *
+                   ((halves & 8) != 0 ? square * square : 1);
+    if ((halves & 1) != 0) power = std::abs(power) * root(x);
+    return static_cast<float>(y < 0 ? 1 / power : power);
+  }
 
   template <class T>
   static T root(T x) {
@@ -105,7 +116,7 @@ struct Pow {
   static T any_power(T x, T y) {
     if (y == 2) return x * x;
     if (y == T(0.5)) return root(x);
-    return std::same_as<T, float> && y == 3 ? cube(x) : std::pow(x, y);
+    return std::same_as<T, float> && is_small(y) ? small_power(x, y) : std::pow(x, y);
   }
 };
 
