@@ -5,23 +5,12 @@
 #include <opdock/sdk/fold.hpp>
 #include <opdock/sdk/math.hpp>
 
+#include "common/numbers.hpp"
+
 namespace opdock::reductions {
 
-/// The type in which arithmetic on T wraps rather than overflows.
-template <class T>
-using Wrapping =
-    typename std::conditional_t<std::integral<T>, std::make_unsigned<decltype(T{} + T{})>,
-                                std::type_identity<T>>::type;
-
-template <class T>
-T plus(T x, T y) {
-  return static_cast<T>(static_cast<Wrapping<T>>(x) + static_cast<Wrapping<T>>(y));
-}
-
-template <class T>
-T times(T x, T y) {
-  return static_cast<T>(static_cast<Wrapping<T>>(x) * static_cast<Wrapping<T>>(y));
-}
+using elementwise::plus;
+using elementwise::times;
 
 // Terms: what a reduction makes of each element.
 
@@ -36,13 +25,7 @@ struct Itself {
 struct Magnitude {
   template <class T>
   T operator()(T x) const {
-    if constexpr (std::floating_point<T>) {
-      return std::abs(x);
-    } else if constexpr (std::is_signed_v<T>) {
-      return x < 0 ? times(x, T{-1}) : x;
-    } else {
-      return x;
-    }
+    return convert<T>(elementwise::magnitude(x));
   }
 };
 
@@ -51,6 +34,11 @@ struct Squared {
   T operator()(T x) const {
     return x * x;
   }
+};
+
+struct Multiplied {
+  template <class T>
+  T operator()(T x, T y) const { return x * y; }
 };
 
 /// The sum of a term, which takes an element of each input.
@@ -94,6 +82,7 @@ using Mean = MeanOf<Itself>;
 using Norm1 = SumOf<Magnitude>;
 using SquaredNorm = SumOf<Squared>;
 using Norm2 = RootSumOf<Squared>;
+using Dot = SumOf<Multiplied>;
 
 struct Product {
   template <class T>
@@ -115,7 +104,9 @@ template <bool Greatest, class Term>
 struct Extreme {
   template <class T>
   static bool beats(T x, T best) {
-    return Greatest ? x > best : x < best;
+    // Magnitudes compare as unsigned, since that of the lowest integer has wrapped.
+    using Key = std::conditional_t<std::same_as<Term, Magnitude>, elementwise::Wrapping<T>, T>;
+    return Greatest ? convert<Key>(x) > convert<Key>(best) : convert<Key>(x) < convert<Key>(best);
   }
 
   template <class T>

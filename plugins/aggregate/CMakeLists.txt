@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(opdock_aggregate CXX)
+include(../common/standard_plugin.cmake)
+opdock_standard_plugin(aggregate)
+include(../common/gemm.cmake)
+target_link_libraries(plugin_aggregate PRIVATE opdock_gemm)

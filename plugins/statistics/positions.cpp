@@ -1,0 +1,54 @@
+// Where the extremes are.
+#include "common/reductions.hpp"
+#include "statistics.hpp"
+
+namespace opdock::statistics {
+namespace {
+
+template <class F>
+Value position(const Value& x, const Shape& axes, bool keep_dims) {
+  const bool fits_int64 = !is_float(x.dtype()) && x.dtype() != DType::uint64;
+  const Value wide = fits_int64 ? x.as(DType::int64) : x;
+  return fold<Types<float, double, int64_t, uint64_t>>(F{}, wide, axes, keep_dims);
+}
+
+template <class F>
+Value arg_extreme(const Call& call) {
+  const Shape axes = requested_axes(call);
+  const bool keep_dims = (call.keep_dims() || call.barg(0, false)) && !axes.empty();
+  return position<F>(call.input(0), axes, keep_dims);
+}
+
+struct Positions {
+  void block(Stretch stretch, int64_t* out) const {
+    for (int64_t i = 0; i < stretch.size; ++i) out[i] = stretch.first + i;
+  }
+};
+
+Value ismax(const Call& call) {
+  const Value x = call.input(0);
+  const Shape axes = requested_axes(call);
+  Shape sub_array(x.rank(), 1);
+  for (const int64_t axis : normalize_axes(axes, x.rank())) sub_array[axis] = x.dim(axis);
+  if (x.size() == 0) return call.allocate(DType::boolean, x.shape());
+  return map<bool(int64_t, int64_t)>([](int64_t a, int64_t b) { return a == b; },
+                                     generate<int64_t()>(call, Positions{}, sub_array),
+                                     position<reductions::ArgMax>(x, axes, true));
+}
+
+}  // namespace
+
+void add_positions(Ops& ops) {
+  const auto add = [&](const char* name, Value (*make)(const Call&), const char* doc) -> OpSpec& {
+    return ops.op(name, make).doc(doc).sample("float32[5,37] --iargs=1").sample("int32[70,3] --iargs=0");
+  };
+  add("argmax", arg_extreme<reductions::ArgMax>,
+      "The first position of the greatest x, row-major within the axes.")
+      .params("axes...,keep_dims=false");
+  add("argmin", arg_extreme<reductions::ArgMin>,
+      "The first position of the least x, row-major within the axes.")
+      .params("axes...,keep_dims=false");
+  add("ismax", ismax, "True at the element that argmax picks, false elsewhere.").params("axes...");
+}
+
+}  // namespace opdock::statistics
