@@ -27,6 +27,13 @@ enum class Algebra : uint32_t {
 struct WideNumbers : Types<float, double, int32_t, int64_t, uint64_t> {};
 struct WideTypes : WideNumbers {};
 
+/// The narrowest of WideTypes that holds every value of a type.
+constexpr DType wide_type(DType dtype) {
+  if (is_float(dtype)) return compute_type(dtype);
+  if (size_of(dtype) < 4) return DType::int32;
+  return dtype == DType::uint32 ? DType::int64 : dtype;
+}
+
 /// The elements that a block kernel is to compute. Its output may be exactly one of its inputs.
 struct Stretch {
   int64_t size;
@@ -249,8 +256,7 @@ OPDOCK_PREPARING std::pair<const Loop*, DType> choose_loop(std::span<const Loop>
       stored = input.dtype();
   }
   if (takes_integers_as_floats && is_integer(common)) common = stored = DType::float32;
-  if ((widened & type_bit(common)) != 0)
-    common = common == DType::uint32 ? DType::int64 : DType::int32;
+  if ((widened & type_bit(common)) != 0) common = wide_type(common);
   uint32_t offered = widened;
   for (const Loop& loop : loops) {
     if (input_type(loop) == compute_type(common)) return {&loop, stored};

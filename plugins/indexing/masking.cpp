@@ -1,0 +1,118 @@
+// Ops that choose elements by a condition, or make conditions from indices.
+#include <algorithm>
+
+#include "indexing.hpp"
+
+namespace opdock::indexing {
+namespace {
+
+struct Choose {
+  // Conditions are read as bytes, since g++ does not vectorise a choice by bool.
+  template <class T>
+  void block(Stretch stretch, T* out, const bool* condition, const T* x, const T* y) const {
+    const auto* flags = reinterpret_cast<const uint8_t*>(condition);
+    OPDOCK_INDEPENDENT
+    for (int64_t i = 0; i < stretch.size; ++i) {
+      const T if_true = x[i];
+      const T if_false = y[i];
+      out[i] = flags[i] != 0 ? if_true : if_false;
+    }
+  }
+};
+
+OPDOCK_PREPARING Value choose(const Call& call, const Value& condition, const Value& x,
+                              const Value& y) {
+  const DType type = call.dtype(result_type({x, y}));
+  return dispatch<WideTypes>(wide_type(type), [&]<class T>() {
+           return map<T(bool, T, T)>(Choose{}, condition, x, y);
+         }).as(type);
+}
+
+OPDOCK_PREPARING Value select(const Call& call) {
+  Value condition = call.input(0);
+  const Value x = call.input(1);
+  if (condition.rank() == 1 && x.rank() > 1 && condition.dim(0) == x.dim(0))
+    condition = condition.reshape(joined({x.dim(0)}, Shape(x.rank() - 1, 1)));
+  return choose(call, condition, x, call.input(2));
+}
+
+OPDOCK_PREPARING Value where(const Call& call) {
+  if (call.input_count() > 1) return select(call);
+  const Value condition = call.input(0);
+  const int64_t count = std::ranges::count(elements<bool>(condition), true);
+  const Value result = call.allocate(DType::int64, {count, condition.rank()});
+  const Shape sizes = condition.shape();
+  const int64_t total = condition.size();
+  call.run({condition}, {result}, [=](const Run& /*run*/, const bool* flags, int64_t* out) {
+    const int64_t last = std::ssize(sizes) - 1;
+    const int64_t width = sizes[last];
+    std::array<int64_t, OD_MAX_RANK> place{};
+    for (const bool* row = flags; row < flags + total; row += width) {
+      for (int64_t column = 0; column < width; ++column) {
+        if (!row[column]) continue;
+        for (int64_t axis = 0; axis < last; ++axis) *out++ = place[axis];
+        *out++ = column;
+      }
+      for (int64_t axis = last - 1; axis >= 0 && ++place[axis] == sizes[axis]; --axis)
+        place[axis] = 0;
+    }
+  });
+  return result;
+}
+
+/// `compare(j, indices[...])` for j below `count`, with j along a new axis.
+template <class Compare>
+Value compare_with_positions(const Call& call, const Value& indices, int64_t axis, int64_t count) {
+  require(count >= 0, "the size of the new axis must not be negative, but is {}", count);
+  axis = normalize_axis(axis, indices.rank() + 1);
+  const Shape sizes = indices.shape();
+  const Value positions = generate<int64_t()>(call, Progression{}, {count});
+  return map<bool(int64_t, int64_t)>(
+      Compare{}, positions.reshape(joined({count}, Shape(indices.rank() - axis, 1))),
+      indices.reshape(joined(subshape(sizes, 0, axis), joined({1}, subshape(sizes, axis)))));
+}
+
+OPDOCK_PREPARING Value onehot(const Call& call) {
+  const auto level = [&](int64_t which, double fallback) {
+    if (call.input_count() <= 2 + which)
+      return call.constant(call.param(which, fallback)).as(call.dtype(DType::float32));
+    const Value given = call.input(2 + which);
+    require(given.size() == 1, "on and off must be single values, but got shape {}", given.shape());
+    return given.reshape({});
+  };
+  const Value hot = compare_with_positions<std::equal_to<>>(call, call.input(0), call.iarg(0, -1),
+                                                            iarg_or_input(call, 1, 1, "the depth"));
+  return choose(call, hot, level(0, 1), level(1, 0));
+}
+
+OPDOCK_PREPARING Value sequence_mask(const Call& call) {
+  int64_t width = call.input_count() > 1 ? read_integer(call.input(1), "the width") : call.iarg(0, 0);
+  width = std::max<int64_t>(width, 0);
+  for (const int64_t length : integers(call.input(0), "lengths")) width = std::max(width, length);
+  return compare_with_positions<std::less<>>(call, call.input(0), -1, width)
+      .as(call.dtype(DType::boolean));
+}
+
+}  // namespace
+
+OPDOCK_PREPARING void add_masking(Ops& ops) {
+  ops.op("select", select)
+      .doc("x where the condition holds, else y; a vector condition chooses along axis 0")
+      .sample("bool[2,2]=1,0,0,1 float32[2,2] float32[2,2]");
+  ops.op("Where", where)
+      .doc("As select; given only a condition, the coordinates of its true elements")
+      .sample("bool[2]=1,0 float32[2,3] float32[2,3]")
+      .sample("bool[2,2]=1,0,1,1");
+  ops.op("onehot", onehot)
+      .doc("A new axis that is `on` at each index and `off` elsewhere; depth, on and off may be "
+           "further inputs")
+      .params("axis=-1,depth,on=1,off=0")
+      .sample("int32[3]=2,0,-1 --iargs=-1,4");
+  ops.op("sequence_mask", sequence_mask)
+      .doc("j < length along a new last axis, as wide as the second input, `width` or the largest "
+           "length")
+      .params("width=0")
+      .sample("int32[3]=2,0,3 --iargs=4");
+}
+
+}  // namespace opdock::indexing
