@@ -1,0 +1,121 @@
+// Colour spaces and adjustments. Hue is a fraction of a turn, from red through green and blue.
+#include <algorithm>
+#include <cmath>
+
+#include "common/reductions.hpp"
+#include "image.hpp"
+
+namespace opdock::image {
+namespace {
+
+template <class T>
+using Pixel = std::array<T, 3>;
+
+/// A colour as its hue, and the least and greatest of its three channels.
+template <class T>
+struct Tint {
+  T hue, low, high;
+
+  static Tint of(Pixel<T> rgb) {
+    const auto [r, g, b] = rgb;
+    const T least = std::min({r, g, b});
+    const T most = std::max({r, g, b});
+    const T range = most - least;
+    const T sixths = r == most ? g - b : g == most ? b - r + (2 * range) : r - g + (4 * range);
+    const T turn = range == 0 ? 0 : sixths / (6 * range);
+    return {turn < 0 ? turn + 1 : turn, least, most};
+  }
+
+  static Tint of_hsv(T h, T saturation, T value) { return {h, value * (1 - saturation), value}; }
+
+  T saturation() const { return high > 0 ? (high - low) / high : 0; }
+
+  Pixel<T> rgb() const {
+    const auto level = [&](T ramp) { return low + ((high - low) * std::clamp<T>(ramp, 0, 1)); };
+    return {level(std::abs((6 * hue) - 3) - 1), level(2 - std::abs((6 * hue) - 2)),
+            level(2 - std::abs((6 * hue) - 4))};
+  }
+};
+
+/// Replaces each pixel with `change(pixel, amount)`.
+template <class Change>
+Value map_pixels(const Call& call, const Value& amount, Change change) {
+  const int64_t axis = call.iarg(0, -1);
+  const Value x = call.input(0).move_axis(axis, -1);
+  require(x.dim(-1) == 3, "axis {} must hold 3 channels, but holds {}", axis, x.dim(-1));
+  const int64_t count = x.size() / 3;
+  const Value y = call.allocate(compute_type(x.dtype()), x.shape());
+  dispatch<Floats>(x.dtype(), [&]<class T>() {
+    call.run({x, amount}, {y}, [=](const Run& run, const T* in, const T* by, T* out) {
+      run.parallel_for(count, 60, [&](int64_t begin, int64_t end) {
+        for (int64_t i = 3 * begin; i < 3 * end; i += 3)
+          std::ranges::copy(change(Pixel<T>{in[i], in[i + 1], in[i + 2]}, *by), out + i);
+      });
+    });
+  });
+  return y.as(x.dtype()).move_axis(-1, axis);
+}
+
+Value rgb_to_hsv(const Call& call) {
+  return map_pixels(call, call.constant(0), []<class T>(Pixel<T> rgb, T) {
+    const auto tint = Tint<T>::of(rgb);
+    return Pixel<T>{tint.hue, tint.saturation(), tint.high};
+  });
+}
+
+Value hsv_to_rgb(const Call& call) {
+  return map_pixels(call, call.constant(0), []<class T>(Pixel<T> hsv, T) {
+    return Tint<T>::of_hsv(hsv[0], hsv[1], hsv[2]).rgb();
+  });
+}
+
+Value adjust_hue(const Call& call) {
+  return map_pixels(call, input_or_param(call, 1, 0, "delta"), []<class T>(Pixel<T> rgb, T delta) {
+    auto tint = Tint<T>::of(rgb);
+    tint.hue += delta - std::floor(tint.hue + delta);
+    return tint.rgb();
+  });
+}
+
+Value adjust_saturation(const Call& call) {
+  const Value amount = input_or_param(call, 1, 0, "the factor");
+  return map_pixels(call, amount, []<class T>(Pixel<T> rgb, T factor) {
+    const auto tint = Tint<T>::of(rgb);
+    const T saturation = std::clamp<T>(tint.saturation() * factor, 0, 1);
+    return Tint<T>::of_hsv(tint.hue, saturation, tint.high).rgb();
+  });
+}
+
+Value adjust_contrast(const Call& call) {
+  const Value x = expect_rank_from(expect_float(call.input(0), "the image"), 3, "the image");
+  const Value factor = input_or_param(call, 1, 0, "the factor").as(compute_type(x.dtype()));
+  const Value mean = fold<Floats>(reductions::Mean{}, x.as(factor.dtype()), {-3, -2}, true);
+  return map<Floats>([](auto v, auto m, auto f) { return ((v - m) * f) + m; }, x, mean, factor);
+}
+
+}  // namespace
+
+void add_colour(Ops& ops) {
+  ops.op("rgb_to_hsv", rgb_to_hsv)
+      .doc("Red, green and blue as hue, saturation and value.")
+      .params("channel_axis=-1")
+      .sample("float32[4,5,3]");
+  ops.op("hsv_to_rgb", hsv_to_rgb)
+      .doc("Hue, saturation and value as red, green and blue.")
+      .params("channel_axis=-1")
+      .sample("float32[3,2]=0.1,0.7,0.5,1,0.9,0.3 --iargs=0");
+  ops.op("adjust_hue", adjust_hue)
+      .doc("RGB pixels with their hue turned by delta, which may be a second input.")
+      .params("delta,channel_axis=-1")
+      .sample("float32[4,5,3] float32[]=0.3");
+  ops.op("adjust_saturation", adjust_saturation)
+      .doc("RGB pixels with their saturation scaled by factor, which may be a second input.")
+      .params("factor,channel_axis=-1")
+      .sample("float32[4,5,3] --params=1.5");
+  ops.op("adjust_contrast_v2", adjust_contrast)
+      .doc("(x - m)*factor + m, where m is the mean of each channel of each NHWC image.")
+      .params("factor")
+      .sample("float32[2,4,5,3] float32[]=2");
+}
+
+}  // namespace opdock::image

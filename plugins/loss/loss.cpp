@@ -1,0 +1,153 @@
+// Losses. The weighted ones take (predictions, weights, labels).
+#include "common/activation.hpp"
+#include "common/arithmetic.hpp"
+#include "common/division.hpp"
+#include "common/expect.hpp"
+#include "common/reductions.hpp"
+#include "common/softmax.hpp"
+
+namespace opdock::loss {
+namespace {
+
+enum Reduction : int64_t { none, sum, mean_by_weight, mean_by_count };
+
+Value total(const Value& x, const Shape& axes = {}) {
+  return fold<Floats>(reductions::Sum{}, x, axes);
+}
+
+/// Predictions and labels of one shape, in the type in which the former are computed.
+std::pair<Value, Value> operands(const Call& call, int64_t labels) {
+  const Value p = expect_float(call.input(0), "the first input");
+  const DType type = compute_type(p.dtype());
+  return {p.as(type), expect_shape(call.input(labels), p.shape(), "the labels").as(type)};
+}
+
+Value weighted(const Call& call, const Value& errors) {
+  const int64_t reduction = call.iarg(0);
+  require(reduction >= none && reduction <= mean_by_count,
+          "the reduction must be from 0 to 3, but is {}", reduction);
+  Value weights = call.input(1).as(errors.dtype());
+  if (weights.rank() > errors.rank())
+    weights = expect_shape(weights, weights.size() == 1 ? Shape{} : errors.shape(), "the weights");
+  weights = weights.broadcast(errors.shape());
+  Value loss = map<Floats>(elementwise::Multiply{}, errors, weights);
+  if (reduction != none) loss = total(loss);
+  if (reduction == mean_by_count)
+    weights = weights.as(DType::boolean).as(errors.dtype());
+  if (reduction >= mean_by_weight) loss = map<Floats>(elementwise::SafeDivide{}, loss, total(weights));
+  return loss.as(call.input(0).dtype());
+}
+
+struct AbsoluteError {
+  template <class T>
+  T operator()(T p, T y) const {
+    return std::abs(p - y);
+  }
+};
+
+struct LogError {
+  static constexpr int cost = 20;
+  double epsilon = 0;
+
+  template <class T>
+  T operator()(T p, T y) const {
+    return (-y * math::log(p + T(epsilon))) - ((1 - y) * math::log(1 - p + T(epsilon)));
+  }
+};
+
+/// A label moved towards an even spread over the classes.
+struct Smooth {
+  double smoothing, classes;
+
+  template <class T>
+  T operator()(T y) const {
+    return (y * T(1 - smoothing)) + T(smoothing / classes);
+  }
+};
+
+struct SigmoidError {
+  static constexpr int cost = 24;
+  double smoothing = 0;
+
+  /// ln(1 + e^p) - p*y, arranged so that the large terms cancel first.
+  template <class T>
+  T operator()(T p, T y) const {
+    return (std::max<T>(p, 0) - (p * Smooth{smoothing, 2}(y))) + elementwise::softplus(-std::abs(p));
+  }
+};
+
+template <class Error>
+Value elementwise_loss(const Call& call, const Error& error) {
+  const auto [p, y] = operands(call, 2);
+  return weighted(call, map<Floats>(error, p, y));
+}
+
+Value log_softmax(const Call& call, const Value& logits) {
+  return lines::apply<LogSoftmax>(call, logits, {normalize_axis(-1, logits.rank())});
+}
+
+Value cross_entropy(const Call& call, int64_t labels, double smoothing) {
+  const auto [logits, y] = operands(call, labels);
+  const Smooth smooth{smoothing, double(logits.dim(-1))};
+  const auto term = [=](auto log_p, auto label) { return -smooth(label) * log_p; };
+  return total(map<Floats>(term, log_softmax(call, logits), y), {-1});
+}
+
+Value sparse_cross_entropy(const Call& call) {
+  const Value logits = expect_rank_from(call.input(1), 1, "the logits");
+  const int64_t classes = logits.dim(-1);
+  Shape shape = logits.shape();
+  shape.pop_back();
+  const Value labels = expect_shape(expect_integer(call.input(0), "the labels"), shape, "the labels");
+  const Value loss = call.allocate(compute_type(logits.dtype()), shape);
+  const int64_t count = loss.size();
+  dispatch<Floats>(logits.dtype(), [&]<class T>() {
+    call.run({log_softmax(call, logits), labels}, {loss},
+             [=](const Run&, const T* log_p, const int64_t* label, T* out) {
+               for (int64_t i = 0; i < count; ++i) {
+                 require(label[i] >= 0 && label[i] < classes, "label {} is not one of {} classes",
+                         label[i], classes);
+                 out[i] = -log_p[(i * classes) + label[i]];
+               }
+             });
+  });
+  return loss.as(logits.dtype());
+}
+
+void add_ops(Ops& ops) {
+  const auto add = [&](const char* name, auto make) -> OpSpec& {
+    return ops.op(name, make).sample(
+        "float32[2,3]=0.1,0.9,0.5,0.3,0.2,0.7 float32[2,1] float32[2,3] --iargs=2 --params=0.1");
+  };
+  add("mean_sqerr_loss",
+      [](const Call& call) { return elementwise_loss(call, elementwise::SquaredSubtract{}); })
+      .doc("The weighted (p - y)^2, for inputs (p, weights, y).")
+      .params("reduction");
+  add("absolute_difference_loss",
+      [](const Call& call) { return elementwise_loss(call, AbsoluteError{}); })
+      .doc("The weighted |p - y|, for inputs (p, weights, y).")
+      .params("reduction");
+  add("log_loss", [](const Call& call) { return elementwise_loss(call, LogError{call.param(0, 0)}); })
+      .doc("The weighted binary cross entropy of probabilities p, for inputs (p, weights, y).")
+      .params("epsilon=0,reduction");
+  add("sigm_cross_entropy_loss",
+      [](const Call& call) { return elementwise_loss(call, SigmoidError{call.param(0, 0)}); })
+      .doc("The weighted binary cross entropy of logits p, for inputs (p, weights, y).")
+      .params("smoothing=0,reduction");
+  add("softmax_cross_entropy_loss",
+      [](const Call& call) { return weighted(call, cross_entropy(call, 2, call.param(0, 0))); })
+      .doc("The weighted cross entropy along the last axis, for inputs (logits, weights, labels).")
+      .params("smoothing=0,reduction");
+  ops.op("softmax_cross_entropy_loss_with_logits",
+         [](const Call& call) { return cross_entropy(call, 1, 0).as(call.input(0).dtype()); })
+      .doc("-sum(labels*log_softmax(logits)) along the last axis, for inputs (logits, labels).")
+      .sample("float32[3,4] float32[3,4]");
+  ops.op("sparse_softmax_cross_entropy_loss_with_logits", sparse_cross_entropy)
+      .doc("-log_softmax(logits) at the class of each label, for inputs (labels, logits).")
+      .sample("int32[3]=2,0,3 float32[3,4]");
+}
+
+}  // namespace
+}  // namespace opdock::loss
+
+OPDOCK_PLUGIN("loss", "1.0", ops) { opdock::loss::add_ops(ops); }

@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.25)
+project(opdock_matrix CXX)
+include(../common/standard_plugin.cmake)
+opdock_standard_plugin(matrix)
+
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+target_link_libraries(plugin_matrix PRIVATE Eigen3::Eigen)
+# Eigen vectorises by hand, so -O3 would only make it larger and slower to build.
+set_source_files_properties(decompositions.cpp svd.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -1,0 +1,7 @@
+#include "matrix.hpp"
+
+OPDOCK_PLUGIN("matrix", "1.0", ops) {
+  opdock::matrix::add_diagonals(ops);
+  opdock::matrix::add_decompositions(ops);
+  opdock::matrix::add_svd(ops);
+}

@@ -1,0 +1,97 @@
+#include "common/activation.hpp"
+#include "common/arithmetic.hpp"
+#include "common/softmax.hpp"
+#include "nn.hpp"
+
+namespace opdock::nn {
+namespace {
+
+Value biasadd(const Call& call) {
+  const Value x = call.input(0);
+  const Value bias = along(call.input(1), x, {channel_axis(call, false)}, "the bias");
+  return map<WideNumbers>(elementwise::Add{}, x, bias);
+}
+
+template <class Formula>
+Value along_axis(const Call& call) {
+  const Value x = call.input(0);
+  return lines::apply<Formula>(call, x, {normalize_axis(call.iarg(0, -1), x.rank())}).as(x.dtype());
+}
+
+struct Elu {
+  double alpha = 1;
+
+  static constexpr int cost = 12;
+  template <class T>
+  T operator()(T x) const {
+    return elementwise::elu(x, T(alpha));
+  }
+};
+
+Value prelu(const Call& call) {
+  const Value x = expect_rank_from(call.input(0), 1, "the input");
+  Shape shape = x.shape();
+  shape[0] = 1;
+  for (const int64_t axis : call.iargs()) shape[normalize_axis(axis, x.rank())] = 1;
+  const Value alpha = call.input(1);
+  require(alpha.size() == element_count(shape), "alpha must fill shape {}, but has {}", shape,
+          alpha.shape());
+  return map<Floats>(elementwise::LeakyRelu{}, x, alpha.reshape(shape));
+}
+
+Value crelu(const Call& call) {
+  const Value x = expect_float(call.input(0), "the input");
+  const int64_t channels = x.dim(-1);
+  Shape shape = x.shape();
+  shape.back() = checked_sum(channels, channels);
+  const Value y = call.allocate(x.dtype(), shape);
+  const auto side = [&](float sign) {
+    return map<Floats>([=]<class T>(T v) { return elementwise::Relu{}(sign * v, T{0}); }, x);
+  };
+  y.slice(-1, 0, channels).assign(side(1));
+  y.slice(-1, channels, channels).assign(side(-1));
+  return y;
+}
+
+Value clipbyvalue(const Call& call) {
+  elementwise::ClipByValue clip{call.param(0), call.param(1)};
+  require(clip.lo <= clip.hi, "low must not be above high, but they are {} and {}", clip.lo,
+          clip.hi);
+  clip.prepare(call);
+  return map<WideNumbers>(clip, call.input(0));
+}
+
+}  // namespace
+
+void add_activations(Ops& ops) {
+  ops.op("biasadd", biasadd)
+      .alias("bias_add")
+      .doc("x plus a bias along its last axis, or along axis 1 if the channels come first.")
+      .params("channels_first=false")
+      .sample("float32[2,3,4] float32[4]")
+      .sample("int32[2,3,4] int32[3] --bargs=true");
+  ops.op("softmax", along_axis<Softmax>)
+      .doc("exp(x) over its sum along an axis.")
+      .params("axis=-1")
+      .sample("float32[3,40]")
+      .sample("float32[3,40] --iargs=0");
+  ops.op("log_softmax", along_axis<LogSoftmax>)
+      .doc("The logarithm of softmax, with no underflow.")
+      .params("axis=-1")
+      .sample("float32[40,3]");
+  ops.map<Elu, Floats>("elu").doc("x if x >= 0, else alpha*(exp(x) - 1).").params("alpha=1");
+  ops.op("prelu", prelu)
+      .doc("x if x >= 0, else alpha*x; input alpha repeats over axis 0 and the shared axes.")
+      .params("shared_axes")
+      .sample("float32[2,3,4] float32[3] --iargs=2");
+  ops.op("crelu", crelu)
+      .doc("max(x, 0) and max(-x, 0), joined along the last axis.")
+      .sample("float32[2,3]");
+  ops.op("clipbyvalue", clipbyvalue)
+      .alias("ClipByValue")
+      .doc("x limited to a range.")
+      .params("low,high")
+      .sample("float32[3,7] --params=0.5,1");
+}
+
+}  // namespace opdock::nn

@@ -1,0 +1,210 @@
+#include <cmath>
+
+#include "common/lines.hpp"
+#include "common/reductions.hpp"
+#include "nn.hpp"
+
+namespace opdock::nn {
+namespace {
+
+struct ScaleAndShift {
+  static constexpr Algebra algebra = Algebra::affine;
+
+  template <class T>
+  T operator()(T x, T scale, T shift) const {
+    return (x * scale) + shift;
+  }
+};
+
+/// In the type of x.
+Value scale_and_shift(const Value& x, const Value& scale, const Value& shift) {
+  const DType type = compute_type(x.dtype());
+  return map<Floats>(ScaleAndShift{}, x, scale.as(type), shift.as(type));
+}
+
+/// Statistics are taken in float64, which takes one kernel and keeps squares from overflowing.
+Value mean_of(const Value& x, const Shape& axes) {
+  return fold<Types<double>>(reductions::Mean{}, x.as(DType::float64), axes, true);
+}
+
+Value mean_square_about(const Value& centre, const Value& x, const Shape& axes) {
+  const auto square = [](double v, double c) { return (v - c) * (v - c); };
+  return mean_of(map<double(double, double)>(square, x, centre), axes);
+}
+
+/// All but the last step works on the small parameters, and so is done once if they are constants.
+Value normalise(const Value& x, const Value& mean, const Value& variance, const Value& gamma,
+                const Value& beta, double epsilon) {
+  const Value scale = map<double(double, double)>(
+      [=](double g, double v) { return g / std::sqrt(v + epsilon); }, gamma, variance);
+  const Value shift = map<double(double, double, double)>(
+      [](double b, double m, double s) { return b - (m * s); }, beta, mean, scale);
+  return scale_and_shift(x, scale, shift);
+}
+
+Value batchnorm(const Call& call) {
+  const Value x = expect_float(call.input(0), "the input");
+  const bool has_gamma = call.iarg(0) != 0;
+  const bool has_beta = call.iarg(1) != 0;
+  Shape axes = call.iargs();
+  axes.erase(axes.begin(), axes.begin() + 2);
+  if (axes.empty()) axes = {-1};
+  const auto input = [&](int64_t index, const char* role) {
+    return along(call.input(index), x, axes, role);
+  };
+  return normalise(x, input(1, "the mean"), input(2, "the variance"),
+                   has_gamma ? input(3, "gamma") : call.constant(1.0),
+                   has_beta ? input(has_gamma ? 4 : 3, "beta") : call.constant(0.0), call.param(0));
+}
+
+void fused_batch_norm(const Call& call) {
+  const Value x = expect_rank(expect_float(call.input(0), "the input"), 4, "the input");
+  const int64_t axis = call.iarg(0) != 0 ? 1 : 3;
+  const bool training = call.iarg(1) != 0;
+  const Shape others{0, 2, 4 - axis};
+  const auto input = [&](int64_t index, const char* role) {
+    return along(call.input(index), x, {axis}, role);
+  };
+  const Value mean = training ? mean_of(x, others) : input(3, "the mean");
+  const Value variance = training ? mean_square_about(mean, x, others) : input(4, "the variance");
+  const double epsilon = std::max(call.param(0, 1e-3), 1.001e-5);
+  call.result(normalise(x, mean, variance, input(1, "gamma"), input(2, "beta"), epsilon));
+
+  const Value zero = call.constant(0.0);
+  const double count = double(x.dim(0)) * double(x.dim(2)) * double(x.dim(4 - axis));
+  const Value unbiased = scale_and_shift(variance.as(DType::float64),
+                                         call.constant(count / std::max(count - 1, 1.0)), zero);
+  for (const Value& statistic : {mean, unbiased})
+    call.result((training ? statistic.reshape({x.dim(axis)}) : zero.broadcast({x.dim(axis)}))
+                    .as(x.dtype()));
+}
+
+/// Works on differences from a line's first element, so that a large mean costs no precision and a
+/// constant line has no spread at all.
+struct Standardize {
+  static constexpr int cost = 5;
+
+  template <class Lines, class T>
+  void operator()(const Lines& lines, const T* x, T* y) const {
+    const auto count = static_cast<T>(lines.length);
+    const auto first = lines.per_line([&](int line) { return x[line]; });
+    const auto sum = lines.sum([&](int64_t i, int line) { return x[i] - first[line]; });
+    const auto mean = lines.per_line([&](int line) { return sum[line] / count; });
+    const auto centred = [&](int64_t i, int line) { return (x[i] - first[line]) - mean[line]; };
+    const auto squares =
+        lines.sum([&](int64_t i, int line) { return centred(i, line) * centred(i, line); });
+    const auto scale = lines.per_line([&](int line) { return std::sqrt(count / squares[line]); });
+    lines.each([&](int64_t i, int line) {
+      const T score = centred(i, line) * scale[line];
+      y[i] = std::isnan(score) ? 0 : score;
+    });
+  }
+};
+
+Value standardized(const Call& call, const Shape& axes) {
+  const Value x = call.input(0);
+  return lines::apply<Standardize>(call, x, normalize_axes(axes, x.rank()));
+}
+
+Value standardize(const Call& call) {
+  return standardized(call, call.input_count() > 1 ? call.input(1).read() : call.iargs())
+      .as(call.input(0).dtype());
+}
+
+Value layer_norm(const Call& call) {
+  const Value x = call.input(0);
+  const Shape channels{channel_axis(call, true)};
+  const Value gain = along(call.input(1), x, channels, "the gain");
+  const Value bias =
+      call.input_count() > 2 ? along(call.input(2), x, channels, "the bias") : call.constant(0.0F);
+  return scale_and_shift(standardized(call, call.iargs()), gain, bias).as(x.dtype());
+}
+
+Value clipbynorm(const Call& call) {
+  const Value x = expect_float(call.input(0), "the input");
+  const double limit = call.param(0);
+  require(limit >= 0, "the limit must not be negative, but is {}", limit);
+  const Value zero = call.constant(0.0);
+  const Value mean_square = mean_square_about(zero, x, call.iargs());
+  const double count = double(x.size()) / double(mean_square.size());
+  const auto factor = [=](double mean) {
+    const double norm = std::sqrt(mean * count);
+    return norm <= limit ? 1 : limit / norm;
+  };
+  return scale_and_shift(x, map<double(double)>(factor, mean_square), zero);
+}
+
+template <class T>
+struct LocalResponse {
+  int64_t pixels, channels, radius;
+  T bias, alpha, beta;
+
+  void sum_squares(const T* x, T* y) const {
+    std::fill_n(y, channels, 0);
+    for (int64_t shift = -radius; shift <= radius; ++shift) {
+      const int64_t end = std::min(channels, channels - shift);
+      OPDOCK_INDEPENDENT
+      for (int64_t c = std::max<int64_t>(-shift, 0); c < end; ++c)
+        y[c] += x[c + shift] * x[c + shift];
+    }
+  }
+
+  void operator()(const Run& run, const T* x, T* y) const {
+    run.parallel_for(pixels, 20 * channels, [&](int64_t begin, int64_t end) {
+      vectorized(run.isa(), [=, *this] {
+        for (int64_t first = begin * channels; first < end * channels; first += channels) {
+          sum_squares(x + first, y + first);
+          OPDOCK_INDEPENDENT
+          for (int64_t i = first; i < first + channels; ++i)
+            y[i] = x[i] * math::exp(-beta * math::log(bias + (alpha * y[i])));
+        }
+      });
+    });
+  }
+};
+
+Value lrn(const Call& call) {
+  const Value x = expect_rank(call.input(0), 4, "the input");
+  const int64_t radius = call.iarg(0);
+  require(radius >= 0, "the radius must not be negative, but is {}", radius);
+  const Value y = call.allocate(compute_type(x.dtype()), x.shape());
+  dispatch<Floats>(x.dtype(), [&]<class T>() {
+    call.run({x}, {y},
+             LocalResponse<T>{element_count(x.shape(), 0, 3), x.dim(3), std::min(radius, x.dim(3)),
+                              T(call.param(0)), T(call.param(1)), T(call.param(2))});
+  });
+  return y.as(x.dtype());
+}
+
+}  // namespace
+
+void add_normalisation(Ops& ops) {
+  ops.op("batchnorm", batchnorm)
+      .doc("gamma*(x - mean)/sqrt(variance + epsilon) + beta, for inputs (x, mean, variance, ...).")
+      .params("epsilon,has_gamma,has_beta,axes=-1")
+      .sample("float32[2,3,4] float32[3] float32[3] float32[3] float32[3] --iargs=1,1,1 --params=0.001");
+  ops.op("fused_batch_norm", fused_batch_norm)
+      .doc("batchnorm of images, for inputs (x, gamma, beta, mean, variance), and x's statistics.")
+      .params("epsilon=0.001,is_nchw,training")
+      .sample("float32[2,3,3,4] float32[4] float32[4] float32[4] float32[4] --iargs=0,0")
+      .sample("float32[2,4,3,3] float32[4] float32[4] --iargs=1,1");
+  ops.op("standardize", standardize)
+      .doc("(x - mean)/deviation over the axes, and 0 where that is NaN.")
+      .params("axes=all")
+      .sample("float32[3,5,40] --iargs=1");
+  ops.op("layer_norm", layer_norm)
+      .doc("standardize(x)*gain + bias, the last two running along the channels.")
+      .params("axes=all,channels_first=true")
+      .sample("float32[3,40] float32[40] float32[40] --iargs=1");
+  ops.op("clipbynorm", clipbynorm)
+      .doc("x scaled down where its Euclidean norm over the axes exceeds the limit.")
+      .params("limit,axes=all")
+      .sample("float32[3,5] --params=1 --iargs=1");
+  ops.op("lrn", lrn)
+      .alias("local_response_normalization")
+      .doc("x/(bias + alpha*s)^beta, where s sums x^2 within the radius along the last axis.")
+      .params("bias,alpha,beta,radius")
+      .sample("float32[2,2,3,20] --params=1,0.1,0.75 --iargs=2");
+}
+
+}  // namespace opdock::nn

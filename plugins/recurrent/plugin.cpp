@@ -1,0 +1,6 @@
+#include "recurrent.hpp"
+
+OPDOCK_PLUGIN("recurrent", "1.0", ops) {
+  opdock::recurrent::add_lstm(ops);
+  opdock::recurrent::add_gru(ops);
+}

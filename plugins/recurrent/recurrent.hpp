@@ -1,0 +1,101 @@
+// What recurrent layers share. Each multiplies all of its input at once, and then takes the steps
+// in turn, a tile of examples and units at a time, so that the gates work on what is in cache.
+#pragma once
+
+#include <algorithm>
+
+#include "common/expect.hpp"
+#include "common/gemm.hpp"
+
+namespace opdock::recurrent {
+
+void add_lstm(Ops& ops);
+void add_gru(Ops& ops);
+
+/// Examples [first, last), and one group of units.
+struct Tile {
+  int64_t first, last, group;
+};
+
+/// The sizes of a layer with `Gates` gates for each unit. Units are padded to whole groups, and the
+/// gates of one group lie side by side.
+template <int64_t Gates, int64_t Group>
+struct Layer {
+  static constexpr int64_t group = Group;
+  static constexpr int64_t tile_columns = Gates * Group;
+  static constexpr int64_t tile_rows = 24;
+  static_assert(tile_columns % gemm::column_grain == 0);
+
+  int64_t steps, batch, units;
+
+  int64_t groups() const { return (units / Group) + (units % Group != 0 ? 1 : 0); }
+  int64_t padded() const { return groups() * Group; }
+  int64_t columns() const { return groups() * tile_columns; }
+
+  /// Weights whose last axis holds the units of each gate in turn, rearranged by groups.
+  OPDOCK_PREPARING Value grouped(const Value& weights) const {
+    const int64_t rows = element_count(weights.shape(), 0, weights.rank() - 1);
+    return weights.reshape({rows, Gates, units})
+        .pad({0, 0, 0, 0, 0, (Group - (units % Group)) % Group})
+        .reshape({rows, Gates, groups(), Group})
+        .move_axis(1, 2)
+        .reshape({rows, checked_product(groups(), tile_columns)});
+  }
+
+  /// `count` states of [batch, padded units], for a kernel to update.
+  OPDOCK_PREPARING Value states(const Call& call, int64_t count, const Value& initial) const {
+    const Value all = call.allocate(initial.dtype(), {count, batch, checked_product(groups(), Group)});
+    all.assign(call.constant(0));
+    unpadded(all).assign(initial);
+    return all;
+  }
+
+  Value unpadded(const Value& state) const { return state.slice(-1, 0, units); }
+
+  /// Sets a tile of `product`, which is [batch, columns], to h times the packed weights.
+  template <class T>
+  void multiply(Isa isa, Tile tile, const T* h, const T* weights, T* product) const {
+    gemm::multiply<T>(isa,
+                      {tile.last - tile.first, columns(), units, h + (tile.first * padded()),
+                       padded(), weights, product + (tile.first * columns()), columns()},
+                      tile.group * tile_columns, (tile.group + 1) * tile_columns);
+  }
+
+  /// Calls `work(step, tile)` for every tile of one step, on threads, before any of the next.
+  template <class Work>
+  void for_each_tile(const Run& run, const Work& work) const {
+    const int64_t bands = (batch + tile_rows - 1) / tile_rows;
+    const int64_t cost = std::min(batch, tile_rows) * tile_columns * (units + 16);
+    for (int64_t step = 0; step < steps; ++step)
+      run.parallel_for(groups() * bands, cost / 2, [&](int64_t begin, int64_t end) {
+        for (int64_t k = begin; k < end; ++k) {
+          // Going back and forth starts each step on the weights that are still in cache.
+          const int64_t index = step % 2 == 0 ? k : begin + end - 1 - k;
+          const int64_t first = index % bands * tile_rows;
+          work(step, Tile{first, std::min(first + tile_rows, batch), index / bands});
+        }
+      });
+  }
+};
+
+/// Takes the inputs of a call in the type in which x is computed, and gives results in that of x.
+class Operands {
+ public:
+  Operands(const Call& call, const Value& x)
+      : call_(call), stored_(expect_float(x, "the input").dtype()) {}
+
+  OPDOCK_PREPARING Value input(int64_t index, const Shape& shape, const char* role) const {
+    return expect_shape(call_.input(index), shape, role).as(type());
+  }
+  OPDOCK_PREPARING Value zeros(const Shape& shape) const {
+    return call_.constant(0).as(type()).broadcast(shape);
+  }
+  void give(const Value& result) const { call_.result(result.as(stored_)); }
+  DType type() const { return compute_type(stored_); }
+
+ private:
+  Call call_;
+  DType stored_;
+};
+
+}  // namespace opdock::recurrent

@@ -1,0 +1,83 @@
+"""Cases for the matrix plugin, with answers from NumPy and SciPy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+import scipy.linalg
+
+from cases import Cases
+
+cases = Cases("matrix")
+rng = np.random.default_rng(1)
+
+
+def random(*shape: int) -> NDArray[Any]:
+    return rng.normal(size=shape).round(2)
+
+
+def near(op: str, inputs: list[NDArray[Any]], want: Any, **fields: Any) -> None:
+    cases.add(op, inputs, want, rtol=1e-9, atol=1e-11, **fields)
+
+
+x = np.arange(1, 25, dtype=np.int16).reshape(2, 3, 4)
+cases.add("matrix_diag", [x[0]], np.stack([np.diag(row) for row in x[0]]))
+cases.add("matrix_diag", [np.zeros((2, 0))], np.zeros((2, 0, 0)))
+cases.error("matrix_diag", [1.0], "a scalar")
+for m in (x, x.swapaxes(1, 2)):
+    cases.add("matrix_diag_part", [m], np.diagonal(m, 0, 1, 2))
+    replaced = m.copy()
+    replaced[:, range(3), range(3)] = -x[:, 0, :3]
+    cases.add("matrix_set_diag", [m, -x[:, 0, :3]], replaced)
+    for lower, upper in ((0, 0), (1, 2), (-1, 0), (0, -1), (2**62, 1)):
+        band = m if upper < 0 else np.tril(m, upper)
+        band = np.triu(band, -lower) if 0 <= lower < 9 else band
+        cases.add("matrix_band_part", [m, lower, upper], band)
+cases.add("matrix_band_part", [x], np.triu(x), iargs=[0, -1])
+cases.error("matrix_set_diag", [x, x[:, 0]], "the diagonal is too long")
+cases.error("matrix_diag_part", [x[0, 0]], "a vector")
+square = np.diag(x[:, :, 0].ravel()).reshape(2, 3, 2, 3)
+cases.add("diag", [x[:, :, 0]], square)
+cases.add("diag_part", [square + 1], x[:, :, 0] + 1)
+cases.error("diag_part", [x], "odd rank")
+cases.error("diag_part", [x[0]], "not square")
+u, v = random(2, 2, 3), random(2, 3)
+near("cross", [u, v], np.cross(u, v))
+cases.add("cross", [x[0, :, :3], -x[1, ::-1, 1:]], np.cross(x[0, :, :3], -x[1, ::-1, 1:]))
+cases.error("cross", [x, x], "vectors of 4")
+
+a, b = random(2, 4, 4), random(2, 4, 3)
+a[0, 0, 0] = 0  # Needs pivoting.
+singular = np.array([[1.0, 2], [2, 4]])
+near("matrix_determinant", [a], np.linalg.det(a))
+cases.add("matrix_determinant", [singular.astype(np.float32)], np.float32(0))
+cases.add("matrix_determinant", [np.zeros((2, 0, 0))], np.ones(2))
+cases.add("matrix_determinant", [np.full((2, 2), np.nan)], np.nan)
+near("matrix_inverse", [a], np.linalg.inv(a), bargs=[True])
+cases.add("matrix_inverse", [np.float16([[2, 0], [1, 4]])], np.float16([[0.5, 0], [-0.125, 0.25]]))
+cases.error("matrix_inverse", [singular], "singular")
+cases.error("matrix_inverse", [b], "not square")
+cases.error("matrix_inverse", [np.eye(2, dtype=int)], "integers")
+positive = a @ a.swapaxes(1, 2) + np.eye(4)
+near("cholesky", [np.tril(positive)], np.linalg.cholesky(positive))
+cases.error("cholesky", [np.array([[1.0, 2], [2, 1]])], "not positive definite")
+factored = [scipy.linalg.lu(m, p_indices=True) for m in a]
+near("lu", [a], [np.stack([low - np.eye(4) + up for _, low, up in factored]),
+                 np.stack([np.argsort(p) for p, _, _ in factored])])
+near("solve", [a, b], np.linalg.solve(a, b))
+near("solve", [a[0], b], np.linalg.solve(a[0].T, b), bargs=[True])
+cases.add("solve", [a, b[..., :0]], b[..., :0])
+cases.error("solve", [a, b[:, :3]], "too few rows")
+cases.error("solve", [singular, np.eye(2)], "singular")
+for is_lower in (False, True):
+    for adjoint in (False, True):
+        solved = scipy.linalg.solve_triangular(a[1], b[0], trans=int(adjoint), lower=is_lower)
+        near("triangular_solve", [a[1], b[0]], solved, bargs=[is_lower, adjoint])
+cases.error("triangular_solve", [a[0], b[0]], "a zero on the diagonal")
+
+for m in (b, b.swapaxes(1, 2), random(20, 17), np.ones((18, 18))):
+    near("svd", [m], np.linalg.svd(m, compute_uv=False), iargs=[0, 0])
+cases.add("svd", [np.full((2, 3), np.nan)], np.full(2, np.nan), iargs=[0, 0])
+cases.add("svd", [np.zeros((2, 0))], [np.zeros(0), np.eye(2), np.eye(0)], iargs=[1, 1])
+cases.error("svd", [u[0, 0]], "a vector", iargs=[0, 0])
+cases.save()

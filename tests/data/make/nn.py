@@ -1,0 +1,177 @@
+"""Cases for the nn, loss and attention plugins, with answers from PyTorch, SciPy and NumPy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+import scipy.special
+import scipy.stats
+import torch
+import torch.nn.functional as functional
+
+from cases import Cases
+
+cases = Cases("nn")
+rng = np.random.default_rng(3)
+inf, nan = np.inf, np.nan
+
+
+def random(*shape: int) -> NDArray[Any]:
+    return rng.normal(size=shape).round(1).astype(np.float32)
+
+
+def near(op: str, inputs: list[Any], *want: Any, **fields: Any) -> None:
+    cases.add(op, inputs, [np.asarray(w, np.float32) for w in want], rtol=1e-5, atol=2e-6, **fields)
+
+
+def tensors(*arrays: NDArray[Any]) -> list[torch.Tensor]:
+    return [torch.from_numpy(array.astype(float)) for array in arrays]
+
+
+def activations() -> None:
+    x, first, last = random(2, 3, 4), random(3), random(4)
+    cases.add("biasadd", [x, last], x + last)
+    cases.add("bias_add", [x, first], x + first[:, None], bargs=[True])
+    cases.add("biasadd", [np.int8([[127, 1]]), np.int8([1, 2])], np.int8([[-128, 3]]))
+    cases.error("biasadd", [x, first], "the bias is too short")
+    near("elu", [x], functional.elu(*tensors(x), alpha=0.5), params=[0.5])
+    near("elu", [x], functional.elu(*tensors(x)))
+    near("prelu", [x, first[:, None]], functional.prelu(*tensors(x, first)), iargs=[2])
+    near("prelu", [x, x[0]], np.where(x >= 0, x, x * x[0]))
+    cases.error("prelu", [x, first], "alpha does not fit")
+    cases.add("crelu", [x], np.maximum(np.concatenate([x, -x], -1), 0))
+    cases.add("clipbyvalue", [np.float32([-2, 0.25, 3, nan])], np.float32([-1, 0.25, 0.5, nan]),
+              params=[-1, 0.5])
+    cases.add("ClipByValue", [np.uint8([0, 9, 255])], np.uint8([2, 9, 255]), params=[2, 300])
+    cases.error("clipbyvalue", [x], "low is above high", params=[1, 0])
+
+
+def lines() -> None:
+    """Short rows, rows with and without a tail, columns with a tail, and few columns."""
+    for shape, axis in (((35, 3), -1), ((2, 32), 1), ((2, 27), 1), ((2, 2, 35), 1), ((26, 2), 0)):
+        x = random(*shape) * 3
+        near("softmax", [x], scipy.special.softmax(x.astype(float), axis), iargs=[axis])
+        near("log_softmax", [x], scipy.special.log_softmax(x.astype(float), axis), iargs=[axis])
+        near("standardize", [x], np.nan_to_num(scipy.stats.zscore(x.astype(float), axis)),
+             iargs=[axis])
+    long = np.arange(1029, dtype=np.float32) % 2
+    cases.add("standardize", [long], np.float32(scipy.stats.zscore(long.astype(float))), rtol=1e-5)
+    odd = np.array([[1000, 1000, -inf], [nan, 0, 1], [-inf, -inf, -inf]])
+    cases.add("softmax", [odd], np.array([[0.5, 0.5, 0], [nan] * 3, [nan] * 3]))
+    cases.add("log_softmax", [[0.0, -1e4]], np.array([0, -1e4]))
+    cases.add("softmax", [np.float16([3, 3])], np.float16([0.5, 0.5]))
+    cases.add("softmax", [np.zeros((2, 0))], np.zeros((2, 0)))
+    cases.error("softmax", [odd], "no such axis", iargs=[2])
+    cases.error("softmax", [[1, 2]], "integers")
+    near("standardize", [np.float32([[1e7, 1e7 + 1], [0.1, 0.1]]), [1]], [[-1, 1], [0, 0]])
+    x, first, last = random(2, 3, 4), random(3), random(4)
+    near("standardize", [x], scipy.stats.zscore(x, (0, 2)), iargs=[2, 0])
+    near("layer_norm", [x, last, -last], scipy.stats.zscore(x, 2) * last - last, iargs=[-1],
+         bargs=[False])
+    near("layer_norm", [x, first], scipy.stats.zscore(x, (1, 2)) * first[:, None], iargs=[1, 2])
+    cases.error("layer_norm", [x, last], "channels are first by default", iargs=[2])
+
+
+def normalisation() -> None:
+    x, (mean, gamma, beta), variance = random(2, 3, 2, 4), random(3, 3), abs(random(3)) + 1
+    want = functional.batch_norm(*tensors(x, mean, variance, gamma, beta), eps=0.01).numpy()
+    near("batchnorm", [x, mean, variance, gamma, beta], want, iargs=[1, 1, 1], params=[0.01])
+    last = np.moveaxis(x, 1, -1)
+    near("batchnorm", [last, mean, variance, beta], (last - mean) / np.sqrt(variance) + beta,
+         iargs=[0, 1], params=[0])
+    near("batchnorm", [x, x[:1, :, :1], np.full((3, 4), 4.0)], (x - x[:1, :, :1]) / 2,
+         iargs=[0, 0, 1, 3], params=[0])
+    cases.error("batchnorm", [x, mean, variance], "wrong axis", iargs=[0, 0], params=[0])
+    zeros = np.zeros(3)
+    near("fused_batch_norm", [x, gamma, beta, mean, variance], want, zeros, zeros, iargs=[1, 0],
+         params=[0.01])
+    trained = functional.batch_norm(*tensors(x), None, None, *tensors(gamma, beta), True, eps=1e-3)
+    near("fused_batch_norm", [last, gamma, beta, mean[:0], mean[:0]], trained.movedim(1, -1),
+         x.mean((0, 2, 3)), x.var((0, 2, 3), ddof=1), iargs=[0, 1])
+    cases.error("fused_batch_norm", [x[0], gamma, beta], "rank 3", iargs=[0, 1])
+    near("clipbynorm", [np.float32([[3, 4], [0.3, 0.4], [0, 0], [3e30, 4e30]])],
+         [[0.6, 0.8], [0.3, 0.4], [0, 0], [0.6, 0.8]], iargs=[1], params=[1])
+    near("clipbynorm", [x], x * 2 / np.linalg.norm(x), params=[2])
+    cases.error("clipbynorm", [x], "a negative limit", params=[-1])
+    x = random(1, 2, 1, 19)
+    for radius in (0, 2, 40):
+        size = 2 * radius + 1
+        want = functional.local_response_norm(tensors(x)[0].movedim(-1, 1), size, 0.3 * size, k=2)
+        near("lrn", [x], want.movedim(1, -1), iargs=[radius], params=[2, 0.3, 0.75])
+    cases.error("lrn", [x], "a negative radius", iargs=[-1], params=[1, 1, 1])
+
+
+def quantisation() -> None:
+    x = random(6, 2) + np.float32(0.03)
+    quantised = torch.fake_quantize_per_tensor_affine(torch.from_numpy(x), 0.25, 4, 0, 7)
+    near("fake_quant_with_min_max_vars", [x, -1.05, 0.7], quantised, iargs=[3])
+    near("fake_quant_with_min_max_args", [x], torch.clamp(quantised, -0.75), iargs=[3],
+         params=[-0.8, 0.7], bargs=[True])
+    shifted = torch.fake_quantize_per_tensor_affine(torch.from_numpy(x), 0.2, 0, 0, 7)
+    near("fake_quant_with_min_max_vars_per_channel", [x, [-1.05, 1], [0.7, 2.4]],
+         np.where([True, False], quantised, shifted), iargs=[3])
+    near("fake_quant_with_min_max_vars", [x, 0.0, 0.0], 0 * x)
+    cases.error("fake_quant_with_min_max_vars", [x, 1.0, -1.0], "min is above max")
+    cases.error("fake_quant_with_min_max_vars", [x, 0.0, 1.0], "too many bits", iargs=[40])
+
+
+def losses() -> None:
+    logits, weights = random(3, 4), np.float32([[2], [0], [0.5]])
+    p, y = np.float32(scipy.special.softmax(random(2, 3, 4), -1).round(2))
+    with_logits = functional.binary_cross_entropy_with_logits
+    for op, first, errors in (
+        ("mean_sqerr_loss", p, functional.mse_loss(*tensors(p, y), reduction="none")),
+        ("absolute_difference_loss", p, functional.l1_loss(*tensors(p, y), reduction="none")),
+        ("log_loss", p, -y * np.log(p + 0.1) - (1 - y) * np.log(1.1 - p)),
+        ("sigm_cross_entropy_loss", 50 * logits,
+         with_logits(*tensors(50 * logits, 0.9 * y + 0.05), reduction="none")),
+        ("softmax_cross_entropy_loss", logits,
+         functional.cross_entropy(*tensors(logits, y), reduction="none", label_smoothing=0.1)),
+    ):
+        e = np.asarray(errors)
+        w = np.broadcast_to(weights if e.ndim == 2 else weights[:, 0], e.shape)
+        total = (w * e).sum()
+        for reduction, want in enumerate((w * e, total, total / w.sum(), total / (w != 0).sum())):
+            near(op, [first, weights, y], want, iargs=[reduction], params=[0.1])
+        near(op, [first, 0.0, y], 0, iargs=[2], params=[0.1], name="no weight at all")
+        cases.error(op, [first, weights, y[:2]], "too few labels", iargs=[1])
+    cases.error("log_loss", [p, weights, y], "no such reduction", iargs=[4])
+    cases.error("log_loss", [p, weights[:2], y], "too few weights", iargs=[0])
+    near("softmax_cross_entropy_loss_with_logits", [logits, y],
+         functional.cross_entropy(*tensors(logits, y), reduction="none"))
+    logits[0, 0] = -inf
+    sparse = "sparse_softmax_cross_entropy_loss_with_logits"
+    near(sparse, [[3, 0, 1], logits],
+         functional.cross_entropy(*tensors(logits), torch.tensor([3, 0, 1]), reduction="none"))
+    cases.error(sparse, [[3, 0, 4], logits], "no such class")
+    cases.error(sparse, [[3, -1, 0], logits], "a negative class")
+
+
+def attention() -> None:
+    def attend(q: NDArray[Any], k: NDArray[Any], v: NDArray[Any], **options: Any) -> NDArray[Any]:
+        steps_first = [t.mT for t in tensors(q, k, v)]
+        return functional.scaled_dot_product_attention(*steps_first, **options).mT.numpy()
+
+    q, k, v = random(2, 3, 2), random(2, 3, 4), random(2, 5, 4)
+    mask = np.float32([[1, 1, 0, 0], [0, 1, 1, 1]])
+    kept = torch.from_numpy(mask > 0)[:, None]
+    picks = np.tile(np.eye(4), (2, 1, 1))  # As values, these give the weights.
+    near("dot_product_attention", [q, k, v], attend(q, k, v, scale=1), iargs=[0, 0])
+    near("dot_product_attention", [q, k, v, mask], attend(q, k, v, attn_mask=kept),
+         attend(q, k, picks, attn_mask=kept), iargs=[1, 1])
+    near("dot_product_attention", [q[None], k[None], v[None]], attend(q, k, v)[None], iargs=[1, 0])
+    cases.error("dot_product_attention", [q, v, v], "keys of other features", iargs=[1, 0])
+    cases.error("dot_product_attention", [q, k, v, mask[:, 1:]], "a short mask", iargs=[1, 0])
+    projections, out = [random(3, 2, 3), random(3, 2, 3), random(3, 2, 5)], random(6, 4)
+    hq, hk, hv = (np.einsum("hdf,nft->nhdt", w, x) for w, x in zip(projections, (q, k, v)))
+    heads = attend(hq, hk, hv, attn_mask=kept[:, None])
+    near("multi_head_dot_product_attention", [q, k, v, *projections, out, mask],
+         out.T @ heads.reshape(2, 6, 2), attend(hq, hk, picks[:, None], attn_mask=kept[:, None]),
+         iargs=[1, 1])
+    cases.error("multi_head_dot_product_attention", [q, k, v, *projections, out.T],
+                "a transposed output projection", iargs=[1, 0])
+
+
+for topic in (activations, lines, normalisation, quantisation, losses, attention):
+    topic()
+cases.save()
