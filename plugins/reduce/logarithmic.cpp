@@ -1,4 +1,6 @@
 // Sums whose terms take logarithms and powers.
+#include <algorithm>
+
 #include "reduce.hpp"
 
 namespace opdock::reductions {
@@ -7,7 +9,9 @@ namespace {
 struct Surprise {
   static constexpr int cost = 16;
   template <class T>
-  T operator()(T x) const { return x == 0 ? 0 : -x * math::log(x); }
+  T operator()(T x) const {
+    return x == 0 ? 0 : -x * math::log(x);
+  }
 };
 
 struct Entropy : SumOf<Surprise> {
@@ -37,7 +41,8 @@ struct PowerScale {
  private:
   template <class T>
   T exponent() const {
-    return static_cast<T>(std::clamp<double>(p, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
+    return static_cast<T>(
+        std::clamp<double>(p, std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
   }
   [[gnu::noinline]] double root(double sum) const { return std::pow(sum, 1 / p); }
 };
@@ -51,7 +56,9 @@ Value norm_p(const Call& call) {
 struct BenchmarkTerm {
   static constexpr int cost = 1000;
   template <class T>
-  T operator()(T x) const { return static_cast<T>(term(x)); }
+  T operator()(T x) const {
+    return static_cast<T>(term(x));
+  }
 
   [[gnu::noinline]] static double term(double x) {
     using std::numbers::e;

@@ -1,5 +1,6 @@
 // The gamma, beta and zeta functions, all computed in float64, in bounded time for any argument.
 #include <cmath>
+#include <opdock/plugin.hpp>
 #include <unsupported/Eigen/SpecialFunctions>
 
 #include "common/incomplete_gamma.hpp"
@@ -43,7 +44,8 @@ double betainc_of_large(double a, double b, double x) {
   const double p = 1 / (1 + (b / a));
   const double q = 1 / (1 + (a / b));
   const auto gap = [](double t) { return t - std::log1p(t); };
-  const double w = std::copysign(std::sqrt(2 * ((a * gap((x - p) / p)) + (b * gap((p - x) / q)))), x - p);
+  const double w =
+      std::copysign(std::sqrt(2 * ((a * gap((x - p) / p)) + (b * gap((p - x) / q)))), x - p);
   const double spread = std::sqrt(a * q);
   const double u = (x - p) / p / q * spread;
   const double skew = std::abs(u) < 1e-2 ? (q - p) / (3 * spread) : (1 / w) - (1 / u);
@@ -66,7 +68,9 @@ template <class... Arguments, double (*Function)(Arguments...)>
 struct InDouble<Function> {
   static constexpr int cost = 500;
 
-  [[gnu::noinline]] double operator()(Arguments... arguments) const { return Function(arguments...); }
+  [[gnu::noinline]] double operator()(Arguments... arguments) const {
+    return Function(arguments...);
+  }
 };
 
 /// An op of `Arity` inputs that broadcast together. Integers alone give float32.
