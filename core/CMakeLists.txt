@@ -1,5 +1,6 @@
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt 9 REQUIRED GLOBAL)
+find_package(FlatBuffers REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip zlib)
@@ -25,13 +26,17 @@ target_compile_options(opdock_sdk INTERFACE
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-specs=${cmake_folder}/kernels.specs>)
 include(cmake/opdock_add_plugin.cmake)
 
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/graph/samediff.fbs)
+add_custom_command(OUTPUT samediff_generated.h DEPENDS ${schema} COMMAND flatbuffers::flatc --cpp ${schema})
+
 file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp registry/*.cpp engine/*.cpp io/*.cpp graph/*.cpp)
-add_library(opdock SHARED ${sources})
+add_library(opdock SHARED ${sources} samediff_generated.h)
 add_library(opdock::opdock ALIAS opdock)
 set_target_properties(opdock PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN BUILD_RPATH $ORIGIN
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(opdock PUBLIC ${headers} PRIVATE .)
+target_include_directories(opdock SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_features(opdock PUBLIC cxx_std_20)
 target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-O2> -fno-trapping-math -ffp-contract=off)
 # Their loops must vectorise.

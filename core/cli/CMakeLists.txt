@@ -13,7 +13,4 @@ target_compile_options(opdock_cli PRIVATE $<$<CONFIG:Release>:-O1> -ffunction-se
 target_link_options(opdock_cli PRIVATE LINKER:--gc-sections)
 target_link_libraries(opdock_cli
   PRIVATE opdock::opdock CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-if(NOT EXISTS ${PROJECT_SOURCE_DIR}/core/graph/graph.cpp) # Until the graph reader is there.
-  target_link_options(opdock_cli PRIVATE LINKER:--export-dynamic LINKER:--unresolved-symbols=ignore-all)
-endif()
 install(TARGETS opdock_cli RUNTIME DESTINATION bin)

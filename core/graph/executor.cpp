@@ -1,0 +1,202 @@
+#include "graph/executor.hpp"
+
+#include "graph/loops.hpp"
+#include "graph/tensor_lists.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock::detail {
+namespace {
+
+using Role = Node::Role;
+
+StepTime step_time(const std::vector<std::shared_ptr<const Origin>>& origins, double seconds) {
+  if (origins.empty()) return {"(output)", "(copy)", seconds};
+  StepTime time{{}, {}, seconds};
+  const Origin* previous = nullptr;
+  for (const auto& origin : origins) {
+    if (origin.get() == previous) continue;
+    const char* const joint = previous == nullptr ? "" : " + ";
+    time.nodes += joint + origin->node;
+    time.ops += joint + origin->op->op->name;
+    previous = origin.get();
+  }
+  return time;
+}
+
+class Executor {
+ public:
+  Executor(const Model& model, Route& route, ConstantPool& pool, Values& values,
+           const Destinations& destinations, const RunOptions& options)
+      : model_(model),
+        route_(route),
+        schedule_(route.schedule),
+        pool_(pool),
+        values_(values),
+        destinations_(destinations),
+        options_(options),
+        lists_(values),
+        generator_(Generator::seeded(options.seed.value_or(0))) {
+    if (options.profile != nullptr)
+      observer_ = [&](const auto& origins, double seconds) {
+        options.profile->push_back(step_time(origins, seconds));
+      };
+  }
+
+  void run(int position, int end, bool is_first_iteration) {
+    while (position < end) {
+      const Schedule::Step& step = schedule_.steps[position];
+      if (step.node >= 0 && is_planned(model_.nodes[step.node])) {
+        position = run_ops(position);
+        continue;
+      }
+      if (step.node >= 0)
+        run_builtin(model_.nodes[step.node], is_first_iteration);
+      else
+        position = run_loop(schedule_.loops[step.loop]);
+      release(schedule_.steps[position++].last_uses);
+    }
+  }
+
+ private:
+  void release(const std::vector<int>& variables) {
+    for (const int variable : variables) values_.set(variable, {});
+  }
+
+  int64_t count_live(const std::vector<int>& variables) const {
+    return std::ranges::count_if(variables, [&](int v) { return values_[v].tensor != nullptr; });
+  }
+
+  bool all_live(const std::vector<int>& variables) const {
+    return count_live(variables) == std::ssize(variables);
+  }
+
+  /// Returns the position after the ops that it ran.
+  int run_ops(int position) {
+    const auto make = [&](int64_t most_nodes, bool is_lasting) {
+      return make_plan(
+          model_, schedule_, position, most_nodes, values_,
+          {Target::current(), is_lasting, is_lasting ? &pool_ : nullptr, values_.spare_bytes()});
+    };
+    const std::shared_ptr<const Plan> plan =
+        route_.plans[position].get([&](const Plan& earlier) { return earlier.holds_for(values_); },
+                                   [&] {
+                                     return std::make_shared<const Plan>(
+                                         make(route_.fuse ? std::ssize(schedule_.steps) : 1, true));
+                                   });
+    return plan->program ? run_plan(*plan, true) : run_plan(make(1, false), false);
+  }
+
+  int run_plan(const Plan& plan, bool is_lasting) {
+    const Program& program = plan.program.value();
+    std::vector<Tensor> inputs;
+    inputs.reserve(plan.inputs.size());
+    for (const int variable : plan.inputs) inputs.push_back(*values_[variable].tensor);
+    const std::vector<Tensor> outputs = outputs_for(plan);
+    check_memory(program.workspace_bytes(), values_.spare_bytes());
+    program.run(inputs, outputs, options_.seed ? &generator_ : nullptr,
+                observer_ ? &observer_ : nullptr);
+    for (size_t k = 0; k < plan.exports.size(); ++k)
+      values_.set(plan.exports[k], Held::of(program.result(k, inputs, outputs),
+                                            schedule_.is_output(plan.exports[k])));
+    for (const auto& [variable, held] : plan.constants)
+      values_.set(variable, {held.tensor, is_lasting});
+    release(plan.last_uses);
+    return plan.end;
+  }
+
+  std::vector<Tensor> outputs_for(const Plan& plan) {
+    const std::vector<Port>& ports = plan.program->outputs();
+    std::vector<const Tensor*> given(ports.size());
+    for (size_t k = 0; k < plan.exports.size(); ++k)
+      if (const auto wish = destinations_.find(plan.exports[k]); wish != destinations_.end())
+        given[plan.program->output_of(k)] = &wish->second;
+    std::vector<Tensor> outputs;
+    outputs.reserve(ports.size());
+    for (size_t i = 0; i < ports.size(); ++i)
+      outputs.push_back(given[i] != nullptr && ports[i].fits(*given[i])
+                            ? *given[i]
+                            : values_.allocate(ports[i].dtype, ports[i].shape));
+    return outputs;
+  }
+
+  /// Returns the position of the loop's tail.
+  int run_loop(const Schedule::Loop& loop) {
+    release(loop.exits);
+    if (!all_live(loop.enters)) return loop.tail;
+    for (bool is_first = true;; is_first = false) {
+      run(loop.head + 1, loop.tail, is_first);
+      if (count_live(loop.exits) > 0 || loop.next_iterations.empty() ||
+          !all_live(loop.next_iterations))
+        return loop.tail;
+      ensure(++iterations_ <= options_.max_iterations,
+             "the run's loops went past its limit of {} iterations", options_.max_iterations);
+    }
+  }
+
+  void give(const Node& node, size_t output, const Held& held) {
+    if (schedule_.last_use[node.outputs[output]] >= 0)
+      values_.set(node.outputs[output], {held.tensor, held.is_constant});
+  }
+
+  Held merged(const Node& node, bool is_first_iteration) const {
+    // A loop's variable is never taken as a constant, or each iteration would need its own plan.
+    const int carried = carried_input(model_, node);
+    if (carried >= 0 && !is_first_iteration) return {values_[carried].tensor};
+    for (const int input : node.inputs)
+      if (Held held = values_[input]; held.tensor && input != carried)
+        return {held.tensor, held.is_constant && carried < 0};
+    return {};
+  }
+
+  void run_builtin(const Node& node, bool is_first_iteration) {
+    if (node.role == Role::merge) return give(node, 0, merged(node, is_first_iteration));
+    release(node.outputs);
+    if (!all_live(node.inputs) || !all_live(node.controls)) return;
+    if (node.role == Role::branch) {
+      const Held condition = values_[node.inputs[1]];
+      ensure(condition.tensor->size() == 1,
+             "node '{}': its condition must hold one element, but has shape {}", node.name,
+             condition.tensor->shape());
+      const Tensor truth = condition.tensor->astype(DType::boolean);
+      give(node, *truth.data<bool>() ? 1 : 0, values_[node.inputs[0]]);
+    } else if (node.role >= Role::list_create) {
+      run_list_node(node);
+    } else {
+      give(node, 0, values_[node.inputs[0]]);
+    }
+  }
+
+  void run_list_node(const Node& node) {
+    std::vector<Tensor> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const int variable : node.inputs) inputs.push_back(*values_[variable].tensor);
+    try {
+      give(node, 0, Held::of(lists_.apply(node, inputs)));
+    } catch (const Error& error) {
+      throw_error("node '{}': {}: {}", node.name, node.op_name, error.what());
+    }
+    for (size_t k = 1; k < node.outputs.size(); ++k) give(node, k, Held::of(Tensor::scalar(0.0F)));
+  }
+
+  const Model& model_;
+  Route& route_;
+  const Schedule& schedule_;
+  ConstantPool& pool_;
+  Values& values_;
+  const Destinations& destinations_;
+  const RunOptions& options_;
+  TensorLists lists_;
+  Generator generator_;
+  StepObserver observer_;
+  int64_t iterations_ = 0;
+};
+
+}  // namespace
+
+void execute(const Model& model, Route& route, ConstantPool& pool, Values& values,
+             const Destinations& destinations, const RunOptions& options) {
+  Executor(model, route, pool, values, destinations, options)
+      .run(0, static_cast<int>(route.schedule.steps.size()), true);
+}
+
+}  // namespace opdock::detail

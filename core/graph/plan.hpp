@@ -1,0 +1,42 @@
+// A stretch of a schedule's ops, compiled for the values that it starts from.
+#pragma once
+
+#include "engine/builder.hpp"
+#include "graph/schedule.hpp"
+#include "graph/values.hpp"
+
+namespace opdock::detail {
+
+struct Plan {
+  /// What the plan assumes of a variable that it does not compute.
+  struct Premise {
+    int variable = 0;
+    bool is_live = false;
+    std::shared_ptr<const Tensor> constant;  ///< The very tensor, if it was taken as a constant.
+    int port = -1;                           ///< The program's input, if it is one.
+  };
+
+  /// The position after its last step.
+  int end = 0;
+  Target target;
+  std::vector<Premise> premises;
+  std::vector<int> inputs;   ///< The variable for each input of the program.
+  std::vector<Port> ports;   ///< How each of those lies.
+  std::vector<int> exports;  ///< The variable for each export. Outputs of the run are dense.
+  std::vector<std::pair<int, Held>> constants;  ///< Results that are known already.
+  std::vector<int> last_uses;
+  /// None if the first op needs the elements of an input, and so must be prepared in every run.
+  std::optional<Program> program;
+
+  bool holds_for(const Values& values) const;
+};
+
+/// True for the nodes that plans are made of.
+bool is_planned(const Node& node);
+
+/// Compiles the ops from `position` on: at most `most_nodes`, and up to the first that needs the
+/// elements of another's result. Unless `options.is_plan`, it serves these very values only.
+Plan make_plan(const Model& model, const Schedule& schedule, int position, int64_t most_nodes,
+               const Values& values, const BuildOptions& options);
+
+}  // namespace opdock::detail

@@ -1,0 +1,85 @@
+#include "graph/saved_file.hpp"
+
+#include "tensor/fail.hpp"
+#include "tensor/nd4j_array.hpp"
+
+namespace opdock::detail {
+namespace {
+
+std::span<const std::byte> plain_graph(std::span<const std::byte> bytes) {
+  const std::string_view head(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  check_graph_size(std::ssize(bytes));
+  ensure(!head.empty(), "it is empty");
+  ensure(!head.starts_with("SDNB"),
+         "it is an .sdnb container, which is not supported; save the graph with asFlatFile");
+  ensure(!head.starts_with("PK\x03\x04"),
+         "it is a ZIP archive, not a graph; .sdz containers are not supported, so save the graph "
+         "with asFlatFile");
+  ensure(!head.starts_with("\x93NUMPY"), "it is an .npy array, not a SameDiff graph");
+  return bytes;
+}
+
+/// Saved strings are n + 1 offsets of 8 bytes, the first being 0, and then their text.
+Tensor text_bytes(const Shape& shape_info, std::span<const std::byte> saved) {
+  const int64_t rank = shape_info.empty() ? 0 : shape_info[0];
+  int64_t count = 1;
+  for (int64_t axis = 1; axis <= rank && axis < std::ssize(shape_info); ++axis)
+    if (__builtin_mul_overflow(count, shape_info[axis], &count)) count = -1;
+  const bool is_whole = count >= 0 && count < std::ssize(saved) / 8;
+  const auto text = saved.subspan(is_whole ? 8 * (count + 1) : saved.size());
+  return Tensor::borrow(static_cast<const void*>(text.data()), DType::uint8, {std::ssize(text)})
+      .clone();
+}
+
+}  // namespace
+
+void check_graph_size(int64_t bytes) {
+  ensure(bytes <= most_graph_bytes, "it has {} bytes, over the limit of 2 GiB for a graph", bytes);
+}
+
+SavedFile::SavedFile(std::span<const std::byte> bytes)
+    : verifier_(reinterpret_cast<const uint8_t*>(plain_graph(bytes).data()), bytes.size(), 64,
+                std::numeric_limits<uint32_t>::max()),
+      budget_(4 * std::ssize(bytes)) {
+  if (!saved::VerifyGraphBuffer(verifier_)) fail_as_damaged();
+  graph_ = saved::GetGraph(bytes.data());
+  if (graph_->variables() == nullptr) fail_as_damaged();
+}
+
+void SavedFile::fail_as_damaged() {
+  throw_error(
+      "it is not a SameDiff graph, or is cut short, damaged or older than ND4J 1.0.0-beta4");
+}
+
+void SavedFile::spend(int64_t bytes) {
+  budget_ -= bytes;
+  ensure(budget_ >= 0, "it is damaged: its tables describe far more data than it holds");
+}
+
+std::string SavedFile::text(const flatbuffers::String* saved) {
+  spend(int64_t{sizeof(uint32_t)} + flatbuffers::VectorLength(saved));
+  return flatbuffers::GetString(saved);
+}
+
+std::vector<std::string> SavedFile::texts(
+    const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* saved) {
+  std::vector<std::string> all(flatbuffers::VectorLength(saved));
+  for (uint32_t i = 0; i < all.size(); ++i) all[i] = text(saved->Get(i));
+  return all;
+}
+
+Tensor SavedFile::array(const saved::Array& saved, DType declared) {
+  const Shape shape_info = list<int64_t>(saved.shape_info());
+  std::span<const std::byte> elements;
+  if (const auto* held = saved.elements())
+    elements = std::as_bytes(std::span(held->data(), held->size()));
+  spend(std::ssize(elements));
+  const auto own = static_cast<DType>(saved.dtype());
+  if (own == saved_text || declared == saved_text) return text_bytes(shape_info, elements);
+  const DType dtype = elements.empty() && !name(declared).empty() ? declared : own;
+  ensure(!name(dtype).empty(), "its element type, {}, is not supported", int{saved.dtype()});
+  const Tensor decoded = decode_nd4j_array(shape_info, dtype, elements, saved.big_endian() != 0);
+  return decoded.size() == 0 && !name(declared).empty() ? decoded.astype(declared) : decoded;
+}
+
+}  // namespace opdock::detail

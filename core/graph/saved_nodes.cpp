@@ -1,0 +1,181 @@
+#include "graph/saved_nodes.hpp"
+
+#include <algorithm>
+#include <opdock/legacy_op_mapper.hpp>
+
+#include "registry/binding.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock::detail {
+namespace {
+
+using Role = Node::Role;
+
+constexpr int logic_category = 119;
+constexpr int java_category = 120;
+
+struct Builtin {
+  Role role;
+  size_t inputs;  ///< The fewest that it needs.
+  size_t outputs;
+};
+
+std::optional<Builtin> logic_node(int64_t number) {
+  switch (number) {
+    case 30: return Builtin{Role::branch, 2, 2};
+    case 60: return Builtin{Role::merge, 1, 1};
+    case 70: return Builtin{Role::loop_condition, 1, 1};
+    case 80: return Builtin{Role::next_iteration, 1, 1};
+    case 90: return Builtin{Role::exit, 1, 1};
+    case 100: return Builtin{Role::enter, 1, 1};
+    default: return std::nullopt;
+  }
+}
+
+std::optional<Builtin> list_node(std::string op_name) {
+  struct Entry {
+    std::string_view name, tensorflow_name;
+    Builtin builtin;
+  };
+  static constexpr Entry entries[] = {
+      {"create_list", "tensorarrayv3", {Role::list_create, 0, 1}},
+      {"create_list", "tensorarraycreatev3", {Role::list_create, 0, 1}},
+      {"write_list", "tensorarraywritev3", {Role::list_write, 3, 1}},
+      {"read_list", "tensorarrayreadv3", {Role::list_read, 2, 1}},
+      {"scatter_list", "tensorarrayscatterv3", {Role::list_scatter, 3, 1}},
+      {"gather_list", "tensorarraygatherv3", {Role::list_gather, 2, 1}},
+      {"split_list", "tensorarraysplitv3", {Role::list_split, 3, 1}},
+      {"stack_list", "tensorarrayconcatv3", {Role::list_concatenate, 1, 1}},
+      {"size_list", "tensorarraysizev3", {Role::list_size, 1, 1}},
+  };
+  for (char& c : op_name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  for (const Entry& entry : entries)
+    if (op_name == entry.name || op_name == entry.tensorflow_name) return entry.builtin;
+  return std::nullopt;
+}
+
+/// Java files pairwise ops under the transforms, and bool broadcasts under the others.
+Category true_category(Category saved, const Node& node) {
+  using enum Category;
+  if (saved <= transform_any && node.inputs.size() == 2)
+    return saved == transform_bool ? pairwise_bool : pairwise;
+  if (saved == broadcast && node.types[0] == DType::boolean) return broadcast_bool;
+  return saved;
+}
+
+Scalar scalar_of(const Tensor& operand) {
+  ensure(operand.size() == 1, "its scalar has shape {}", operand.shape());
+  if (is_float(operand.dtype())) return operand.to_vector<double>()[0];
+  if (operand.dtype() == DType::uint64) return operand.to_vector<uint64_t>()[0];
+  return operand.to_vector<int64_t>()[0];
+}
+
+/// A property's value. Integers and bools are all numbers here.
+struct Property {
+  Shape numbers;
+  std::vector<std::string> texts;
+};
+
+class Properties {
+ public:
+  Properties(SavedFile& file, const saved::Node& node) {
+    file.each<saved::Property>(node.properties(), [&](const saved::Property& saved) {
+      Property& property = by_name_[file.text(saved.name())];
+      property = {file.list<int64_t>(saved.longs()), file.texts(saved.strings())};
+      if (property.numbers.empty()) property.numbers = file.list<int64_t>(saved.ints());
+      if (property.numbers.empty()) property.numbers = file.list<int64_t>(saved.bools());
+    });
+  }
+
+  const Property& operator[](const std::string& key) { return by_name_[key]; }
+
+  bool flag(const std::string& key, bool otherwise) {
+    const Shape& numbers = by_name_[key].numbers;
+    return numbers.empty() ? otherwise : numbers[0] != 0;
+  }
+
+ private:
+  std::map<std::string, Property> by_name_;
+};
+
+/// Each category of numbered ops keeps its options in a place of its own.
+void read_legacy_options(SavedFile& file, const saved::Node& saved, Category category, Node& node) {
+  using enum Category;
+  Args& args = node.args;
+  args.axes = file.list<int64_t>(saved.axes());
+  if (saved.scalar() != nullptr && node.inputs.size() == 1 &&
+      (category == scalar || category == scalar_bool))
+    args.scalar = scalar_of(file.array(*saved.scalar(), DType{}));
+  if (category >= reduce_float && category <= index_reduce)
+    args.keep_dims = !args.bargs.empty() && args.bargs[0];
+  if (category < broadcast || category == pairwise || category == pairwise_bool) return;
+
+  Properties properties(file, saved);
+  args.keep_dims = properties.flag("keepDims", false);
+  if (category == reduce3) args.all_distances = properties.flag("isComplex", false);
+  if (category == summary_stats) args.params = {properties.flag("biasCorrected", true) ? 1.0 : 0.0};
+  if (category == broadcast || category == broadcast_bool)
+    args.axes = properties["dimension"].numbers;
+  if (category == random && node.inputs.empty()) args.shape = properties["shape"].numbers;
+}
+
+}  // namespace
+
+const NodeReader::Lookup& NodeReader::look_up(Category category, int64_t number,
+                                              const std::string& op_name) {
+  const auto [entry, is_new] = known_.try_emplace({category, number, op_name});
+  Lookup& found = entry->second;
+  if (!is_new) return found;
+  if (category == Category::custom) found.op = registry_.find(category, number);
+  if (category == Category::custom && !found.op) found.op = registry_.find(category, op_name);
+  // Explaining a miss searches all names, which a file must not be able to ask for without end.
+  constexpr size_t most_explained = 1000;
+  try {
+    if (category != Category::custom)
+      found.op = LegacyOpMapper::get_legacy_op_class_for_id(category, number, registry_);
+    else if (!found.op && known_.size() <= most_explained)
+      found.op = registry_.at(category, op_name);
+    else if (!found.op)
+      found.problem = "no loaded plugin has it";
+  } catch (const OpNotFound& error) {
+    found.problem = error.what();
+  }
+  if (found.op && (Access::binding(*found.op)->op->flags & OD_UPDATES_INPUTS) != 0)
+    found = {std::nullopt, "it updates its inputs, which no node of a graph may do"};
+  return found;
+}
+
+void NodeReader::interpret(const saved::Node& saved, Node& node) {
+  Args& args = node.args;
+  args.params = file_.list<double>(saved.params());
+  args.iargs = file_.list<int64_t>(saved.iargs());
+  args.bargs = file_.list<bool>(saved.bargs());
+  args.dargs = file_.list<DType>(saved.dargs());
+  if (!name(node.types[0]).empty()) args.dtype = node.types[0];
+
+  const Category category = true_category(static_cast<Category>(saved.category()), node);
+  const bool is_logic = saved.category() == logic_category;
+  const std::optional<Builtin> builtin = is_logic                       ? logic_node(saved.number())
+                                         : category == Category::custom ? list_node(node.op_name)
+                                                                        : std::nullopt;
+  if (builtin) {
+    ensure(node.inputs.size() >= builtin->inputs && node.outputs.size() >= builtin->outputs,
+           "{} cannot have {} inputs and {} outputs", node.op_name, node.inputs.size(),
+           node.outputs.size());
+    node.role = builtin->role;
+    if (node.role != Role::enter) return;
+    const std::vector<std::string> names = Properties(file_, saved)["frameName"].texts;
+    node.loop = !names.empty() ? names[0] : args.iargs.empty() ? "" : std::to_string(args.iargs[0]);
+  } else if (is_logic) {
+    node.problem = fmt::format("control-flow op {} is not supported", saved.number());
+  } else if (saved.category() == java_category) {
+    node.problem = "it is written in Java";
+  } else {
+    const Lookup& found = look_up(category, saved.number(), node.op_name);
+    node.op = found.op;
+    node.problem = found.problem;
+    if (category != Category::custom) read_legacy_options(file_, saved, category, node);
+  }
+}
+
+}  // namespace opdock::detail

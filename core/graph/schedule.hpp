@@ -1,0 +1,35 @@
+// The order in which a graph's nodes run, whatever the shapes of its inputs.
+#pragma once
+
+#include "graph/model.hpp"
+
+namespace opdock::detail {
+
+struct Schedule {
+  /// A node, or the head or the tail of a loop, whose body lies between the two.
+  struct Step {
+    int node = -1;
+    int loop = -1;
+    std::vector<int> last_uses;  ///< The variables that are not needed after it.
+  };
+
+  struct Loop {
+    int head = 0;
+    int tail = 0;
+    std::vector<int> enters, exits, next_iterations;  ///< Those nodes' variables.
+  };
+
+  std::vector<Step> steps;
+  std::vector<Loop> loops;
+  std::vector<int> outputs;
+  std::vector<int> placeholders;  ///< Those that it needs.
+  std::vector<int> last_use;      ///< By variable: a position, `steps.size()` for an output, or -1.
+  std::vector<bool> is_control;   ///< By variable: whether it is a control dependency.
+
+  bool is_output(int variable) const { return last_use[variable] == std::ssize(steps); }
+};
+
+/// Throws if the outputs need an op that is missing, or nodes that cannot be put in order.
+Schedule make_schedule(const Model& model, const std::vector<int>& outputs);
+
+}  // namespace opdock::detail

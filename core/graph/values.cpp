@@ -1,0 +1,25 @@
+#include "graph/values.hpp"
+
+#include "engine/constants.hpp"
+#include "tensor/memory.hpp"
+
+namespace opdock::detail {
+
+Tensor Values::allocate(DType dtype, const Shape& shape) {
+  const int64_t bytes = checked_size(dtype, shape) * size_of(dtype);
+  check_memory(bytes, spare_bytes());
+  if (most_bytes_ == std::numeric_limits<int64_t>::max()) return Tensor::empty(dtype, shape);
+  const std::shared_ptr<std::byte> memory = allocate_bytes(bytes);
+  *used_bytes_ += bytes;
+  std::shared_ptr<const void> owner(
+      memory.get(), [memory, bytes, used = used_bytes_](const void*) { *used -= bytes; });
+  return Tensor::borrow(static_cast<void*>(memory.get()), dtype, shape, {}, std::move(owner));
+}
+
+Tensor Values::copy(const Tensor& tensor, DType dtype) {
+  Tensor result = allocate(dtype, tensor.shape());
+  result.copy_from(tensor);
+  return result;
+}
+
+}  // namespace opdock::detail
