@@ -1,5 +1,6 @@
 // Every known answer in data/ops, however the call is made.
 #include <opdock/registry.hpp>
+#include <set>
 
 #include "case_file.hpp"
 #include "registry/binding.hpp"
@@ -95,4 +96,18 @@ void check_file(const std::string& name) {
 [[maybe_unused]] const bool added = add_suite("cases", case_files, check_file);
 
 }  // namespace
+
+BOOST_AUTO_TEST_CASE(every_op_has_a_known_answer) {
+  const auto label = [](const OpClass& op) {
+    return std::string(name(op.category())) + '/' + op.name();
+  };
+  std::set<std::string> answered;
+  for (const std::string& file : case_files())
+    for (const Case& known : read_cases(file))
+      if (!known.fails) answered.insert(label(default_registry().at(known.op)));
+  BOOST_TEST(default_registry().failures().empty());
+  for (const OpClass& op : default_registry().ops())
+    BOOST_TEST(answered.contains(label(op)), label(op) << " has no case in data/ops");
+}
+
 }  // namespace opdock::test
