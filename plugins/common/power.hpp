@@ -114,6 +114,7 @@ struct Pow {
 
   template <class T>
   static T any_power(T x, T y) {
+    if (y == 0 || x == 1) return 1;  // For a signalling NaN too, unlike std::pow.
     if (y == 2) return x * x;
     if (y == T(0.5)) return root(x);
     return std::same_as<T, float> && is_small(y) ? small_power(x, y) : std::pow(x, y);

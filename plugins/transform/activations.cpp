@@ -24,10 +24,13 @@ T tanh_derivative(T x) {
   return 4 * sigmoid_derivative(2 * x);
 }
 
-template <class T>
-T swish_derivative(T x) {
-  return sigmoid(x) + (x * sigmoid_derivative(x));
+/// For derivatives whose terms cancel near a root, which would cost a float most of its digits.
+template <class Function>
+auto in_double(Function function) {
+  return costing<48>([function]<class T>(T x) { return static_cast<T>(function(double{x})); });
 }
+
+double swish_derivative(double x) { return sigmoid(x) + (x * sigmoid_derivative(x)); }
 
 template <class T>
 constexpr T gelu_slope = 1.702;
@@ -39,10 +42,9 @@ T precise_gelu(T x) {
   return x * sigmoid(2 * root_of_two_over_pi * (x + cubed(T(0.044715) * x)));
 }
 
-template <class T>
-T precise_gelu_derivative(T x) {
-  const T t = (T(0.797885) * x) + cubed(T(0.0356774) * x);
-  return sigmoid(2 * t) + (((T(0.398942) * x) + cubed(T(0.0535161) * x)) * tanh_derivative(t));
+double precise_gelu_derivative(double x) {
+  const double t = (0.797885 * x) + cubed(0.0356774 * x);
+  return sigmoid(2 * t) + (((0.398942 * x) + cubed(0.0535161 * x)) * tanh_derivative(t));
 }
 
 // With e = exp(x) and n = e*(e + 2), tanh(softplus(x)) is n/(n + 2). From 40 up, that is 1.
@@ -53,12 +55,10 @@ T mish(T x) {
   return x > 40 ? x : x * (n / (n + 2));
 }
 
-template <class T>
-T mish_derivative(T x) {
-  const T e = math::exp(x);
-  const T n = e * (e + 2);
-  const T share = 1 / (n + 2);
-  return x > 40 ? 1 : (n * share) + (4 * x * (e * (e + 1) * share) * share);
+double mish_derivative(double x) {
+  const double e = math::exp(x);
+  const double rise = math::polynomial(e, 4 * (x + 1), (4 * x) + 6, 4.0, 1.0);
+  return x > 40 ? 1 : e * rise / math::polynomial(e, 4.0, 8.0, 8.0, 4.0, 1.0);
 }
 
 /// The terms of 1.7159*tanh(2*x/3), approximated as 1.7159*(1 - 1/(1 + rise)).
@@ -201,19 +201,19 @@ void add_rectifiers(const Family& strict) {
                      }));
   strict.add<Floats>(43, "swish", "x*sig(x).", costing<12>([](auto x) { return x * sigmoid(x); }));
   strict.add<Floats>(13, "swish_derivative", "The derivative of swish.",
-                     costing<24>([](auto x) { return swish_derivative(x); }));
+                     in_double([](double x) { return swish_derivative(x); }));
   strict.add<Floats>(53, "gelu", "x*sig(1.702*x), not the erf form.",
                      costing<14>([]<class T>(T x) { return x * sigmoid(gelu_slope<T> * x); }));
   strict.add<Floats>(54, "gelu_derivative", "The derivative of gelu.",
-                     costing<24>([]<class T>(T x) { return swish_derivative(gelu_slope<T> * x); }));
+                     in_double([](double x) { return swish_derivative(gelu_slope<double> * x); }));
   strict.add<Floats>(55, "precise_gelu", "(x/2)*(1 + tanh(sqrt(2/pi)*(x + (0.044715*x)^3))).",
                      costing<16>([](auto x) { return precise_gelu(x); }));
   strict.add<Floats>(56, "precise_gelu_derivative", "Close to the derivative of precise_gelu.",
-                     costing<30>([](auto x) { return precise_gelu_derivative(x); }));
+                     in_double([](double x) { return precise_gelu_derivative(x); }));
   strict.add<Floats>(57, "mish", "x*tanh(softplus(x)).",
                      costing<14>([](auto x) { return mish(x); }));
   strict.add<Floats>(58, "mish_derivative", "The derivative of mish.",
-                     costing<18>([](auto x) { return mish_derivative(x); }));
+                     in_double([](double x) { return mish_derivative(x); }));
 }
 
 }  // namespace

@@ -82,7 +82,8 @@ std::vector<Case> read_cases(const std::string& name, const std::string& plugin)
     // The op comes first, which spares parsing the lines of other plugins.
     std::string op;
     std::istringstream(line.substr(line.find(':') + 1)) >> std::quoted(op);
-    if (!plugin.empty() && default_registry().at(op).plugin().name() != plugin) continue;
+    const std::optional<OpClass> found = default_registry().find(op);
+    if (!plugin.empty() && (!found || found->plugin().name() != plugin)) continue;
     const Json call = Json::parse(line);
     std::ostringstream label;
     label << name << ".jsonl:" << line_number << ' ' << op << ' ' << call.value("name", "");

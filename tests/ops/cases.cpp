@@ -37,9 +37,16 @@ Arrays run_prepared(const OpClass& op, const Case& known, Layout layout) {
 }
 
 Arrays run_directly(const OpClass& op, const Case& known, Layout layout) {
-  const Arrays inputs = laid_out(known.inputs, layout);
+  Arrays inputs = laid_out(known.inputs, layout);
   Arrays outputs = op.run(inputs, known.args);
-  for (size_t i = 0; i < inputs.size() && !updates_inputs(op); ++i)
+  if (updates_inputs(op)) {
+    // Its case wants every input, which also shows that the others are left alone.
+    const auto given =
+        std::ranges::find(inputs, outputs.at(0).data(), [](const Tensor& x) { return x.data(); });
+    if (given == inputs.end()) throw std::logic_error("it did not give an input that it updated");
+    return inputs;
+  }
+  for (size_t i = 0; i < inputs.size(); ++i)
     if (!identical(inputs[i], known.inputs[i])) throw std::logic_error("it changed an input");
   return outputs;
 }
@@ -59,6 +66,10 @@ Verdict gives_the_answer(const Case& known, const std::function<Arrays()>& call)
 }
 
 void check_case(const Case& known) {
+  if (known.fails && !default_registry().find(known.op)) {
+    BOOST_TEST(throws([&] { default_registry().at(known.op); }, "there is no op"));
+    return;
+  }
   const OpClass op = default_registry().at(known.op);
   bool sound = true;  // One report for each case is enough.
   const auto check = [&](const char* manner, const std::function<Arrays()>& call) {
