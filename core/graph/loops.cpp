@@ -44,6 +44,8 @@ class Sorter {
       if (event < nodes_) members_[frames_.home[event]].push_back(event);
 
     has_ends_ = true;
+    for (int& root : roots_)
+      if (role(root) == Role::exit) root = end(frames_.home[root]);
     for (const int event : sorted())
       if (event < nodes_)
         frames_.all[frames_.home[event]].body.push_back(event);

@@ -116,7 +116,9 @@ void read_legacy_options(SavedFile& file, const saved::Node& saved, Category cat
   if (category == summary_stats) args.params = {properties.flag("biasCorrected", true) ? 1.0 : 0.0};
   if (category == broadcast || category == broadcast_bool)
     args.axes = properties["dimension"].numbers;
-  if (category == random && node.inputs.empty()) args.shape = properties["shape"].numbers;
+  if (const Shape& shape = properties["shape"].numbers;
+      category == random && (node.inputs.empty() || !shape.empty()))
+    args.shape = shape;
 }
 
 }  // namespace
