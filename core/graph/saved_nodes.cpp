@@ -116,9 +116,15 @@ void read_legacy_options(SavedFile& file, const saved::Node& saved, Category cat
   if (category == summary_stats) args.params = {properties.flag("biasCorrected", true) ? 1.0 : 0.0};
   if (category == broadcast || category == broadcast_bool)
     args.axes = properties["dimension"].numbers;
-  if (const Shape& shape = properties["shape"].numbers;
-      category == random && (node.inputs.empty() || !shape.empty()))
-    args.shape = shape;
+  if (category != random) return;
+  if (node.inputs.size() == 3) {
+    // An old linspace has inputs that only repeat its params and its length.
+    args.shape = properties["length"].numbers;
+    node.controls.insert(node.controls.end(), node.inputs.begin(), node.inputs.end());
+    node.inputs.clear();
+  } else if (node.inputs.empty()) {
+    args.shape = properties["shape"].numbers;
+  }
 }
 
 }  // namespace
