@@ -28,6 +28,15 @@ struct TruncatedQuotient : Divide {
   }
 };
 
+/// Saved models rely on ND4J's integer quotient here, which goes with that of `mod`.
+struct NamedFloorDiv : FloorDiv {
+  static constexpr auto doc = "floor(x/y) for floats; x/y rounded toward zero for integers.";
+  template <class T>
+  T operator()(T x, T y) const {
+    return std::integral<T> ? quotient(x, y) : FloorDiv{}(x, y);
+  }
+};
+
 /// Logic on operands converted to bool, worked on their bytes so that it vectorises.
 template <class Bitwise>
 Value logic(const Value& x, const Value& y) {
@@ -90,7 +99,7 @@ void add_arithmetic(Ops& ops) {
   add<Reversed<Divide>>(ops, "reversedivide").alias("RDiv");
   add<SafeDivide>(ops, "divide_no_nan");
   add<TruncatedQuotient>(ops, "truncatediv");
-  add<FloorDiv>(ops, "floordiv");
+  add<NamedFloorDiv>(ops, "floordiv");
   add<FloorMod>(ops, "floormod");
   add<Mod>(ops, "mod");
   add<Max>(ops, "maximum");

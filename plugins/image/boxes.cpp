@@ -1,5 +1,6 @@
 // Bounding boxes, each given as (top, left, bottom, right).
 #include <algorithm>
+#include <cmath>
 
 #include "image.hpp"
 
@@ -43,8 +44,8 @@ Value non_max_suppression(const Call& call) {
   double min_score = threshold(1, -std::numeric_limits<double>::infinity());
   if (call.input(1).dtype() != DType::float64) min_score = float(min_score);
   require(most >= 0, "the number of boxes to keep must not be negative, but is {}", most);
-  require(max_overlap >= 0 && max_overlap <= 1, "the overlap must be from 0 to 1, but is {}",
-          max_overlap);
+  // Imported graphs hold overlaps outside 0..1, which suppress every other box or none.
+  require(!std::isnan(max_overlap), "the overlap must be a number, but is NaN");
 
   Shape candidates;
   for (int64_t box = 0; box < count; ++box)
@@ -101,9 +102,10 @@ struct DrawBoxes {
 
 /// TensorFlow's ten colours, in RGBA.
 Value default_colours(const Call& call) {
-  return call.constant<float>({1, 1, 0, 1, 0,   0,   1, 1, 1,   0, 0, 1, 0, 1, 0,   1, 0.5, 0, 0.5, 1,
-                               0.5, 0.5, 0, 1, 0.5, 0, 0, 1, 0, 0, 0.5, 1, 0, 1, 1, 1, 1, 0, 1, 1},
-                              {10, 4});
+  return call.constant<float>(
+      {1,   1,   0, 1, 0,   0, 1, 1, 1, 0, 0,   1, 0, 1, 0, 1, 0.5, 0, 0.5, 1,
+       0.5, 0.5, 0, 1, 0.5, 0, 0, 1, 0, 0, 0.5, 1, 0, 1, 1, 1, 1,   0, 1,   1},
+      {10, 4});
 }
 
 Value draw_bounding_boxes(const Call& call) {

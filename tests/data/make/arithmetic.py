@@ -15,7 +15,6 @@ NUMERIC: dict[str, Formula] = {
     "reversesubtract": lambda x, y: y - x,
     "multiply": np.multiply,
     "squaredsubtract": lambda x, y: (x - y) ** 2,
-    "floordiv": np.floor_divide,
     "floormod": np.mod,
     "maximum": np.maximum,
     "minimum": np.minimum,
@@ -32,6 +31,7 @@ FLOATING: dict[str, Formula] = {
     "realdiv": np.divide,
     "reversedivide": lambda x, y: y / x,
     "truncatediv": lambda x, y: np.trunc(x / y),
+    "floordiv": np.floor_divide,
     "mod": np.mod,
     "Pow": np.power,
     "tf_atan2": np.arctan2,
@@ -69,7 +69,8 @@ def add_named(cases: Cases) -> None:
         cases.add("toggle_bits", [bits], ~bits)
     cases.add("divide_no_nan", [np.float32([1, 0, 6]), np.float32([0, 0, 4])],
               np.float32([0, 0, 1.5]))
-    for op, want in ("divide", [-3, 3]), ("truncatediv", [-3, 3]), ("mod", [-1, 1]):
+    for op in "divide", "truncatediv", "floordiv", "mod":
+        want = [-1, 1] if op == "mod" else [-3, 3]
         cases.add(op, [np.int64([-7, 7]), np.int64(2)], np.int64(want))
         cases.error(op, [np.int64([-7, 7]), np.int64(0)], "integer division by zero")
     cases.add("Pow", [np.int8([3, -1, 2, 0]), np.int8([5, -3, -1, 0])], np.int8([-13, -1, 0, 1]))

@@ -107,7 +107,9 @@ cases.add(op, [boxes, scores, 2, 1.0], np.array([3, 1]))
 cases.add(op, [boxes, [1, 1, 1, np.nan, 1, 1], 9], np.array([0, 4, 5]))
 cases.add(op, [boxes[:0], scores[:0], 3], np.zeros(0, int))
 cases.error(op, [boxes, scores[:5], 3], "too few scores")
-cases.error(op, [boxes, scores, 3, 1.5], "an overlap above 1")
+cases.add(op, [boxes, scores, 3, 1.5], np.array([3, 1, 0]), name="no overlap is too much")
+cases.add(op, [boxes, scores, 3, -1.0], np.array([3]), name="any overlap is too much")
+cases.error(op, [boxes, scores, 3, np.nan], "an overlap that is no number")
 
 blank = np.zeros((1, 5, 5, 1), np.float32)
 outlines = [[[0, 0, 0.5, 0.75], [0.5, 0.5, 2, 2], [1, 0, 0, 1], [-9e30, -1, 9e30, 0]]]
