@@ -8,6 +8,8 @@ set_target_properties(opdock_cli PROPERTIES OUTPUT_NAME opdock
   INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 target_include_directories(opdock_cli PRIVATE ..)
 target_compile_definitions(opdock_cli PRIVATE OPDOCK_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE bundle.cpp PROPERTY COMPILE_DEFINITIONS
+  OPDOCK_LIBRARY="$<TARGET_SONAME_FILE_NAME:opdock>")
 # The library does the work, so the command is built to be small and quick to compile.
 target_compile_options(opdock_cli PRIVATE $<$<CONFIG:Release>:-O1> -ffunction-sections)
 target_link_options(opdock_cli PRIVATE LINKER:--gc-sections)

@@ -81,6 +81,7 @@ int64_t parse_bytes(const std::string& text) {
 }
 
 constexpr const char* model_help = "A graph that SameDiff saved as FlatBuffers";
+constexpr const char* output_help = "A variable to compute; repeats. Default: the outputs";
 constexpr const char* save_help = "Write the results to an .npy or .npz file, not the terminal";
 constexpr const char* time_help = "Repeat for half a second; print the best time on standard error";
 constexpr const char* json_help = "Print JSON";
@@ -117,8 +118,7 @@ Flags declare(CLI::App& app, RunCommand& command) {
   flags.operand("MODEL", model_help, command.model);
   flags.repeated("-i,--input", "NAME=FILE", "An input, or an .npz of several; repeats",
                  command.inputs);
-  flags.repeated("-o,--output", "NAME", "A variable to compute; repeats. Default: the outputs",
-                 options.outputs);
+  flags.repeated("-o,--output", "NAME", output_help, options.outputs);
   flags.text("--save", "FILE", save_help, command.save);
   flags.repeated("--expect", "NAME=FILE", "Fail if a variable differs from this; repeats",
                  command.expected);
@@ -137,6 +137,31 @@ Flags declare(CLI::App& app, RunCommand& command) {
               [&](const std::string& text) {
                 options.max_iterations = convert<int64_t>(parse_amount(text));
               });
+  return flags;
+}
+
+Flags declare(CLI::App& app, InspectCommand& command) {
+  const Flags flags(app, "inspect", "Tell whether a graph will run, and what to feed it",
+                    "  opdock inspect model.fb\n"
+                    "  opdock inspect model.fb -o logits --plugin ./libacme.so --json\n"
+                    "  opdock inspect model.fb --dot | dot -Tsvg >model.svg");
+  flags.operand("MODEL", model_help, command.model);
+  flags.repeated("-o,--output", "NAME", output_help, command.outputs);
+  flags.flag("--dot", "Print a drawing for Graphviz", command.dot)
+      ->excludes(flags.flag("--json", json_help, command.json));
+  return flags;
+}
+
+Flags declare(CLI::App& app, BundleCommand& command) {
+  const Flags flags(app, "bundle", "Copy the command, a graph and the libraries that it needs",
+                    "  opdock bundle model.fb shipped\n"
+                    "  opdock bundle model.fb shipped --plugin ./libacme.so --with random\n"
+                    "  shipped/bin/opdock run shipped/model.fb -i input=images.npy");
+  flags.operand("MODEL", model_help, command.model);
+  flags.operand("DIR", "A new or empty folder", command.folder);
+  flags.repeated("-o,--output", "NAME", output_help, command.outputs);
+  flags.repeated("--with", "PLUGIN", "Include this loaded plugin too, by name; repeats",
+                 command.extras);
   return flags;
 }
 
@@ -230,7 +255,8 @@ void dispatch(const Words& words) {
     common.declare(flags);
     flags.app().callback([&] { chosen = std::cref(command); });
   };
-  std::tuple<ExecCommand, RunCommand, OpsCommand, PluginsCommand, WeightsCommand, CheckCommand>
+  std::tuple<ExecCommand, RunCommand, InspectCommand, OpsCommand, PluginsCommand, WeightsCommand,
+             CheckCommand, BundleCommand>
       commands;
   std::apply([&](auto&... command) { (offer(command), ...); }, commands);
   app.footer(

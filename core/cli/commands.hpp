@@ -38,6 +38,22 @@ struct RunCommand {
   void operator()() const;
 };
 
+struct InspectCommand {
+  std::string model;
+  Words outputs;
+  bool json = false;
+  bool dot = false;
+
+  void operator()() const;
+};
+
+struct BundleCommand {
+  std::string model, folder;
+  Words outputs, extras;
+
+  void operator()() const;
+};
+
 struct OpsCommand {
   std::string pattern;
   bool json = false;

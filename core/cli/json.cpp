@@ -50,4 +50,41 @@ void print_json(const std::vector<Plugin>& plugins, const std::vector<LoadFailur
   print(all);
 }
 
+void print_json(const Survey& survey, const std::vector<detail::ImporterFault>& warnings) {
+  const auto variable = [&](Json& json, int index) {
+    json["name"] = survey.model.variables[index].name;
+    json["dtype"] = type_name(survey.model.variables[index]);
+  };
+  Json all;
+  all["runnable"] = survey.runnable();
+  all["nodes"] = survey.saved_nodes;
+  all["needed_nodes"] = survey.needed_nodes;
+  all["constant_bytes"] = survey.constant_bytes;
+  all["inputs"] = array_of(survey.inputs, [&](Json& json, int index) {
+    const detail::Variable& input = survey.model.variables[index];
+    variable(json, index);
+    json["shape"] = input.shape ? Json(*input.shape) : Json();
+    json["has_default"] = input.value.has_value();
+  });
+  all["outputs"] = array_of(survey.outputs, variable);
+  all["ops"] = array_of(survey.ops, [](Json& json, const Survey::Use& use) {
+    json["name"] = use.name;
+    json["plugin"] = use.plugin.empty() ? Json() : Json(use.plugin);
+    json["nodes"] = use.nodes;
+  });
+  all["plugins"] =
+      array_of(survey.plugins, [](Json& json, const Plugin& plugin) { json = plugin.name(); });
+  all["missing"] = array_of(survey.obstacles, [](Json& json, const Survey::Obstacle& obstacle) {
+    json["op"] = obstacle.op;
+    json["reason"] = obstacle.reason;
+    json["nodes"] = obstacle.nodes;
+    json["needed"] = obstacle.needed;
+  });
+  all["warnings"] = array_of(warnings, [](Json& json, const detail::ImporterFault& fault) {
+    json["node"] = fault.node;
+    json["text"] = fault.text;
+  });
+  print(all);
+}
+
 }  // namespace opdock::cli

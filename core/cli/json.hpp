@@ -1,11 +1,13 @@
 // What --json prints. Bytes of a name that are not UTF-8 become U+FFFD.
 #pragma once
 
-#include <opdock/registry.hpp>
+#include "cli/survey.hpp"
+#include "graph/importer_faults.hpp"
 
 namespace opdock::cli {
 
 void print_json(const std::vector<OpClass>& ops);
 void print_json(const std::vector<Plugin>& plugins, const std::vector<LoadFailure>& failures);
+void print_json(const Survey& survey, const std::vector<detail::ImporterFault>& warnings);
 
 }  // namespace opdock::cli

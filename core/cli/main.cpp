@@ -4,8 +4,10 @@
 #include <csignal>
 #include <cstdio>
 #include <system_error>
+#include <utility>
 
-#include "cli/commands.hpp"
+#include "cli/arguments.hpp"
+#include "cli/output.hpp"
 #include "io/deferred_signals.hpp"
 
 namespace {
@@ -27,7 +29,9 @@ void set_up_signals() {
 
 int report(const char* message, int status) {
   std::fflush(stdout);
-  std::fprintf(stderr, "opdock: %s\n", message);
+  const char* prefix = "opdock: ";
+  for (const std::string_view line : opdock::cli::split(message, '\n'))
+    std::fprintf(stderr, "%s%s\n", std::exchange(prefix, ""), opdock::cli::visible(line).c_str());
   return status;
 }
 

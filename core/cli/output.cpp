@@ -15,6 +15,16 @@ std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string visible(std::string_view text) {
+  const std::string literal = fmt::format("{:?}", text);
+  std::string shown;
+  for (size_t i = 1; i + 1 < literal.size(); ++i) {
+    if (literal[i] == '\\' && (literal[i + 1] == '\\' || literal[i + 1] == '"')) ++i;
+    shown += literal[i];
+  }
+  return shown;
+}
+
 void print_table(const std::vector<Words>& rows, std::string_view alignment,
                  std::string_view indent) {
   constexpr size_t widest_padded = 48;  // One long name should not push every row aside.
@@ -26,7 +36,7 @@ void print_table(const std::vector<Words>& rows, std::string_view alignment,
     std::string line(indent);
     for (size_t column = 0; column < row.size(); ++column)
       line += fmt::format(fmt::runtime(alignment[column] == '<' ? "{:<{}}  " : "{:>{}}  "),
-                          row[column], widths[column]);
+                          visible(row[column]), widths[column]);
     fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
   }
 }
@@ -43,7 +53,7 @@ void save_results(const std::filesystem::path& path, const NamedTensors& results
 }
 
 void print_result(std::string_view label, const Tensor& result) {
-  fmt::print("{}: {}\n{}\n", label, detail::to_text(result.dtype(), result.shape()),
+  fmt::print("{}: {}\n{}\n", visible(label), detail::to_text(result.dtype(), result.shape()),
              array_text(result));
 }
 

@@ -12,6 +12,10 @@ std::string join(const Words& words, std::string_view separator);
 /// "1 op" or "2 ops".
 std::string counted(size_t count, std::string_view noun);
 
+/// The text with control characters and bytes that are not UTF-8 written as escapes, so that a name
+/// from a file cannot steer a terminal.
+std::string visible(std::string_view text);
+
 /// Prints aligned columns. `alignment` has a '<' or '>' for each.
 void print_table(const std::vector<Words>& rows, std::string_view alignment,
                  std::string_view indent = "");

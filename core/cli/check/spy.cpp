@@ -86,7 +86,7 @@ struct Spy::Hooks {
     const int64_t steps[] = {guard_bytes + bytes, 1};
     const od_value zones{sizes, steps, 2, OD_UINT8};
     active->guards.push_back(host.view(call, whole, 0, &zones));
-    return host.view(call, whole, guard_bytes, plain);
+    return host.view(call, whole, guard_bytes / size_of(DType{dtype}), plain);
   }
 
   static const od_value* map(od_call* call, const od_map* kernel, od_values inputs, int32_t dtype,

@@ -78,4 +78,11 @@ OPDOCK_PREPARING inline Value fold_call(const Call& call, const Folder& folder,
 }
 
 }  // namespace detail
+
+/// Reduces a call's inputs as its category says, as `Ops::fold` does.
+template <class List, class F>
+Value fold(const F& f, const Call& call) {
+  return detail::fold_call(call, detail::folder_for<F, List>, &f);
+}
+
 }  // namespace opdock

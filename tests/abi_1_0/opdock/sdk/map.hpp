@@ -3,6 +3,7 @@
 // A functor has `T operator()(T x...) const`, or returns bool. It may also have:
 //   static constexpr int cost          its time per element, in additions
 //   static constexpr Algebra algebra   what a convolution or matrix product may assume of it
+//   static constexpr Isa widest        no copy is compiled for a wider instruction set
 //   void block(Stretch, T* out, const T* x...) const    a hand-written loop, used instead
 //   void prepare(const Call&)          called by `Ops` once its params are set, to check or refine
 #pragma once
@@ -20,6 +21,18 @@ enum class Algebra : uint32_t {
   sum = OD_AFFINE | OD_AFFINE_SECOND | OD_SUM,    ///< x + y
   clamp = OD_CLAMP,  ///< its first input limited to a range, with NaN staying NaN
 };
+
+/// Numbers, for a map that would rather be small than fast on narrow integers: those are widened on
+/// the way in and wrap on the way out. WideTypes takes bool in the same way.
+struct WideNumbers : Types<float, double, int32_t, int64_t, uint64_t> {};
+struct WideTypes : WideNumbers {};
+
+/// The narrowest of WideTypes that holds every value of a type.
+constexpr DType wide_type(DType dtype) {
+  if (is_float(dtype)) return compute_type(dtype);
+  if (size_of(dtype) < 4) return DType::int32;
+  return dtype == DType::uint32 ? DType::int64 : dtype;
+}
 
 /// The elements that a block kernel is to compute. Its output may be exactly one of its inputs.
 struct Stretch {
@@ -48,6 +61,33 @@ constexpr uint32_t algebra_of() {
   }
 }
 
+template <class F>
+constexpr Isa widest_of() {
+  if constexpr (requires { F::widest; }) {
+    return F::widest;
+  } else {
+    return Isa::avx512;
+  }
+}
+
+/// A bit for each type that List takes by widening it.
+template <class List>
+inline constexpr uint32_t widened_types =
+    (std::derived_from<List, WideNumbers> ? type_bit(DType::int8) | type_bit(DType::int16) |
+                                                type_bit(DType::uint8) | type_bit(DType::uint16) |
+                                                type_bit(DType::uint32)
+                                          : 0) |
+    (std::same_as<List, WideTypes> ? type_bit(DType::boolean) : 0);
+
+// A set limit also keeps g++ from unrolling the scalar tail, which would be most of the code.
+#ifdef __clang__
+#define OPDOCK_DETAIL_MAP_LOOP OPDOCK_INDEPENDENT
+#else
+#define OPDOCK_DETAIL_MAP_LOOP \
+  OPDOCK_INDEPENDENT           \
+  _Pragma("GCC unroll 1")
+#endif
+
 template <class F, class Out, class... In>
 concept HasBlock = requires(const F& f, Stretch stretch, Out* out, const In*... in) {
   f.block(stretch, out, in...);
@@ -71,10 +111,11 @@ struct MapLoops;
 
 template <class F, class Out, class... In>
 struct MapLoops<F, Out(In...)> {
-  static constexpr Isa widest = std::floating_point<Out> || (std::floating_point<In> || ...)
+  static constexpr Isa useful = std::floating_point<Out> || (std::floating_point<In> || ...)
                                     ? Isa::avx512
                                 : ((widest_isa_for<In> > Isa::baseline) || ...) ? Isa::avx2
                                                                                 : Isa::baseline;
+  static constexpr Isa widest = useful < widest_of<F>() ? useful : widest_of<F>();
 
   [[gnu::always_inline]] static int all(const void* state, const void* const* in, void* out,
                                         int64_t first, int64_t n, od_run* run) {
@@ -88,15 +129,15 @@ struct MapLoops<F, Out(In...)> {
   }
 
   /// For two float inputs, the second being a single value.
-  [[gnu::always_inline]] static int uniform(const void* state, const void* const* in, void* out,
-                                            int64_t /*first*/, int64_t n, od_run* run) {
+  [[gnu::always_inline, gnu::flatten]] static int uniform(const void* state, const void* const* in,
+                                                          void* out, int64_t /*first*/, int64_t n,
+                                                          od_run* run) {
     try {
       const Local f = *static_cast<const F*>(state);
       const auto* x = static_cast<const float*>(in[0]);
       const float y = *static_cast<const float*>(in[1]);
       auto* z = static_cast<Out*>(out);
-      OPDOCK_INDEPENDENT
-#pragma GCC unroll 2
+      OPDOCK_DETAIL_MAP_LOOP
       for (int64_t i = 0; i < n; ++i) z[i] = static_cast<Out>(f(x[i], y));
       return OD_OK;
     } catch (...) {
@@ -106,8 +147,9 @@ struct MapLoops<F, Out(In...)> {
 
   static constexpr MapLoop describe() {
     MapLoop loop{{dtype_of<In>()...}, dtype_of<Out>(), Stamps<&all>::template table<widest>(), {}};
-    if constexpr (std::same_as<Types<In...>, Types<float, float>> && !HasBlock<F, Out, In...>)
-      loop.uniform = Stamps<&uniform>::table();
+    if constexpr (std::same_as<Types<In...>, Types<float, float>> && !HasBlock<F, Out, In...> &&
+                  widest > Isa::baseline)
+      loop.uniform = Stamps<&uniform>::template table<widest>();
     return loop;
   }
 
@@ -125,11 +167,14 @@ struct MapLoops<F, Out(In...)> {
     }
   }
 
-  [[gnu::always_inline]] static void loop(const Local f, int64_t n, Out* out, const In*... in) {
-    OPDOCK_INDEPENDENT
+  [[gnu::always_inline, gnu::flatten]] static void loop(const Local f, int64_t n, Out* out,
+                                                        const In*... in) {
+    OPDOCK_DETAIL_MAP_LOOP
     for (int64_t i = 0; i < n; ++i) out[i] = static_cast<Out>(f(in[i]...));
   }
 };
+
+#undef OPDOCK_DETAIL_MAP_LOOP
 
 template <class T, class>
 using Repeat = T;
@@ -157,6 +202,7 @@ constexpr auto loops_over(Types<T...> /*list*/) {
 struct Functor {
   std::span<const MapLoop> loops;
   bool takes_integers_as_floats;
+  uint32_t widened;
   od_kernel (*copy)(const void* object);
 };
 
@@ -176,7 +222,7 @@ inline constexpr auto loops_for = [] {
 
 template <class F, class Kind, class... Operand>
 inline constexpr Functor functor_for{loops_for<F, Kind, Operand...>, std::same_as<Kind, AsFloats>,
-                                     &copy_functor<F>};
+                                     widened_types<Kind>, &copy_functor<F>};
 
 OPDOCK_PREPARING inline Value emit_map(od_call* call, const Functor& functor, const MapLoop& loop,
                                        const void* object, uint32_t flags, const Shape& shape,
@@ -200,7 +246,8 @@ template <class Loop, class InputType>
 OPDOCK_PREPARING std::pair<const Loop*, DType> choose_loop(std::span<const Loop> loops,
                                                            const std::vector<Value>& inputs,
                                                            bool takes_integers_as_floats,
-                                                           InputType input_type) {
+                                                           InputType input_type,
+                                                           uint32_t widened = 0) {
   DType common = inputs[0].dtype();
   DType stored = common;
   for (const Value& input : inputs) {
@@ -209,7 +256,8 @@ OPDOCK_PREPARING std::pair<const Loop*, DType> choose_loop(std::span<const Loop>
       stored = input.dtype();
   }
   if (takes_integers_as_floats && is_integer(common)) common = stored = DType::float32;
-  uint32_t offered = 0;
+  if ((widened & type_bit(common)) != 0) common = wide_type(common);
+  uint32_t offered = widened;
   for (const Loop& loop : loops) {
     if (input_type(loop) == compute_type(common)) return {&loop, stored};
     offered |= type_bit(input_type(loop));
@@ -220,8 +268,9 @@ OPDOCK_PREPARING std::pair<const Loop*, DType> choose_loop(std::span<const Loop>
 /// Picks the loop for the inputs' common type, and converts on the way in and out.
 OPDOCK_PREPARING inline Value map_in_common_type(const Functor& functor, const void* object,
                                                  const std::vector<Value>& inputs) {
-  const auto [loop, stored] = choose_loop(functor.loops, inputs, functor.takes_integers_as_floats,
-                                          [](const MapLoop& offered) { return offered.in[0]; });
+  const auto [loop, stored] = choose_loop(
+      functor.loops, inputs, functor.takes_integers_as_floats,
+      [](const MapLoop& offered) { return offered.in[0]; }, functor.widened);
   const Value result =
       emit_map(inputs[0].call(), functor, *loop, object, 0, common_shape(inputs), inputs);
   return loop->out == DType::boolean ? result : result.as(stored);

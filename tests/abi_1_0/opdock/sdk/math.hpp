@@ -5,7 +5,6 @@
 // minimax fits of the relative error.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <concepts>
@@ -48,10 +47,15 @@ template <class T>
 template <class T, int Offset = 0>
 inline constexpr T rounder = static_cast<T>((Bits<T>{3} << (fraction_bits<T> - 1)) + Offset);
 
+template <class T>
+[[gnu::always_inline]] constexpr Bits<T> as_exponent(Bits<T> n) {
+  return n << fraction_bits<T>;
+}
+
 /// The power of two whose biased exponent is in the lowest bits of `rounded`.
 template <class T>
 [[gnu::always_inline]] inline T power_of_two(T rounded) {
-  return std::bit_cast<T>(bits_of(rounded) << fraction_bits<T>);
+  return std::bit_cast<T>(as_exponent<T>(bits_of(rounded)));
 }
 
 /// Beyond this magnitude, e^x is zero or infinite.
@@ -83,9 +87,16 @@ template <class T>
   }
 }
 
+/// e^r/2^64 for such r. The factor leaves room to add a biased exponent.
 template <class T>
-[[gnu::always_inline]] inline T exp_reduced(T r) {
-  return std::fma(std::fma(exp_curvature(r), r, T{1}), r, T{1});
+[[gnu::always_inline]] inline T shrunken_exp(T r) {
+  constexpr T k = 0x1p-64;
+  if constexpr (is_single<T>) {
+    return polynomial(r, k, k * 0.99999946F, k * 0.49999136F, k * 0.16668114F, k * 0.041899472F,
+                      k * 0.008265902F);
+  } else {
+    return std::fma(std::fma(exp_curvature(r), r, T{1}), k * r, k);
+  }
 }
 
 template <class T>
@@ -143,21 +154,23 @@ template <class T>
 
 }  // namespace detail
 
-/// e^x, within 1.5 ULP.
+/// e^x, within 2.5 ULP for float and 1 for double.
 template <std::floating_point T>
 [[gnu::always_inline]] inline T exp(T x) {
   using namespace detail;
   using Signed = std::make_signed_t<Bits<T>>;
   // Clamped as integers, which leaves the floating-point units to the polynomial.
-  const Signed capped = std::min(std::bit_cast<Signed>(x), std::bit_cast<Signed>(exp_limit<T>));
-  const Bits<T> clamped = std::min(static_cast<Bits<T>>(capped), bits_of(-exp_limit<T>));
-  const Reduced<T, 2 * exponent_bias<T>> reduced(std::bit_cast<T>(clamped));
+  constexpr auto highest = std::bit_cast<Signed>(exp_limit<T>);
+  constexpr Bits<T> lowest = bits_of(-exp_limit<T>);
+  const auto given = std::bit_cast<Signed>(x);
+  const auto capped = static_cast<Bits<T>>(given < highest ? given : highest);
+  const Reduced<T, exponent_bias<T> + 64> reduced(
+      std::bit_cast<T>(capped < lowest ? capped : lowest));
   // 2^n may be out of range, so it is applied in halves. The second rounds subnormal results.
   const Bits<T> whole = bits_of(reduced.rounded);
   const Bits<T> half = whole >> 1;
-  const T y = exp_reduced(reduced.rest) * std::bit_cast<T>((whole - half) << fraction_bits<T>) *
-              std::bit_cast<T>(half << fraction_bits<T>);
-  return std::isnan(x) ? x : y;
+  const Bits<T> partial = bits_of(shrunken_exp(reduced.rest)) + as_exponent<T>(whole - half);
+  return std::isnan(x) ? x : std::bit_cast<T>(partial) * std::bit_cast<T>(as_exponent<T>(half));
 }
 
 /// e^x - 1, within 2.5 ULP.
@@ -178,18 +191,18 @@ template <std::floating_point T>
 [[gnu::always_inline]] inline T log(T x) {
   using namespace detail;
   using Limits = std::numeric_limits<T>;
-  const bool subnormal = x < Limits::min();
-  const Bits<T> bits = bits_of(x * (subnormal ? T(0x1p64) : T{1}));
+  // The bits of x*2^64, which is never subnormal. Its exponent may spill into the sign.
+  const Bits<T> bits = x < Limits::min() ? bits_of(x * T(0x1p64)) : bits_of(x) + as_exponent<T>(64);
   // x = 2^n * m, with m between sqrt(1/2) and sqrt(2).
-  constexpr Bits<T> one = bits_of(T{1});
-  const Bits<T> biased = (bits + (one - bits_of(std::numbers::sqrt2_v<T> / 2))) >> fraction_bits<T>;
-  const T m = std::bit_cast<T>(bits - (biased << fraction_bits<T>)+one);
-  const T n = std::bit_cast<T>(biased | bits_of(rounder<T>)) -
-              (subnormal ? rounder<T, exponent_bias<T> + 64> : rounder<T, exponent_bias<T>>);
+  constexpr Bits<T> least = bits_of(std::numbers::sqrt2_v<T> / 2);
+  const Bits<T> shifted = bits + (bits_of(T{1}) - least);
+  const T m = std::bit_cast<T>((shifted & (as_exponent<T>(1) - 1)) + least);
+  const T n = std::bit_cast<T>((shifted >> fraction_bits<T>) | bits_of(rounder<T>)) -
+              rounder<T, exponent_bias<T> + 64>;
   const T y = std::fma(n, std::numbers::ln2_v<T>, log1p_reduced(m - 1));
   const T not_positive = x == 0 ? -Limits::infinity() : Limits::quiet_NaN();
-  const T not_finite = x > 0 ? x : not_positive;
-  return bits_of(x) - 1 < bits_of(Limits::max()) ? y : not_finite;
+  const T positive = x < Limits::infinity() ? y : x;
+  return x > 0 ? positive : not_positive;
 }
 
 /// ln(1 + x), within 2 ULP.
@@ -218,8 +231,9 @@ template <std::floating_point T>
   // Both terms are scaled up by 2^64, which keeps them normal until the division.
   const Reduced<T, exponent_bias<T> + 64> reduced(-std::abs(x));
   const T one = 0x1p64;
+  const T scale = power_of_two(reduced.rounded);
   const T decayed =
-      std::abs(x) > exp_limit<T> ? 0 : exp_reduced(reduced.rest) * power_of_two(reduced.rounded);
+      std::abs(x) > exp_limit<T> ? 0 : std::fma(scale, expm1_reduced(reduced.rest), scale);
   return (x < 0 ? decayed : one) / (one + decayed);
 }
 

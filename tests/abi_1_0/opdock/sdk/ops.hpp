@@ -3,6 +3,7 @@
 #include <list>
 #include <opdock/sdk/conventions.hpp>
 #include <opdock/sdk/fold_conventions.hpp>
+#include <opdock/sdk/random.hpp>
 #include <string>
 
 namespace opdock {
@@ -91,9 +92,14 @@ class Ops {
   template <class F, class List>
   OpSpec& fold(std::string_view name, Key key = {}) {
     return op(name, key, [](const Call& call) {
-      const F f = detail::configured<F>(call);
-      return detail::fold_call(call, detail::folder_for<F, List>, &f);
+      return opdock::fold<List>(detail::configured<F>(call), call);
     });
+  }
+
+  /// A random op from a functor (see random.hpp), whose members are set in the same way.
+  template <class F>
+  OpSpec& random(std::string_view name, Key key = {}) {
+    return op(name, key, [](const Call& call) { return draw(detail::configured<F>(call), call); });
   }
 
   /// Any op. `make(const Call&)` checks the call and describes its work. It returns the output, or

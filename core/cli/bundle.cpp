@@ -1,0 +1,165 @@
+// opdock bundle. A bundle has the layout of an installed tree, with the model at its top.
+#include <unistd.h>
+
+#include <cstring>
+#include <fstream>
+#include <set>
+
+#include "cli/binary.hpp"
+#include "cli/op_info.hpp"
+#include "cli/output.hpp"
+#include "cli/survey.hpp"
+#include "io/deferred_signals.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::ensure;
+
+/// The C, C++ and OpenMP runtimes, which must match the machine that runs the bundle.
+bool is_runtime(std::string_view library) {
+  constexpr std::string_view runtimes[] = {"libc",       "libm",  "libmvec",   "libdl",
+                                           "libpthread", "librt", "libstdc++", "libgcc_s",
+                                           "libgomp",    "libomp"};
+  return library.starts_with("ld-linux") ||
+         std::ranges::count(runtimes, library.substr(0, library.find(".so"))) > 0;
+}
+
+bool is_standard(const Plugin& plugin) {
+  const fs::path core = fs::canonical(loaded_library(OPDOCK_LIBRARY));
+  return plugin.path().parent_path() == core.parent_path() / "opdock";
+}
+
+/// A standard plugin of nothing but overrides is only faster than those beneath it.
+bool is_accelerator(const Plugin& plugin) {
+  return is_standard(plugin) &&
+         std::ranges::all_of(detail::Access::loaded(plugin)->ops, &detail::Op::overrides);
+}
+
+std::vector<Plugin> chosen_plugins(const Survey& survey, const Words& extras) {
+  std::vector<Plugin> plugins = default_registry().plugins();
+  for (const std::string& extra : extras)
+    ensure(std::ranges::count(plugins, extra, &Plugin::name) > 0,
+           "no plugin named '{}' is loaded; see 'opdock plugins'", extra);
+  std::erase_if(plugins, [&](const Plugin& plugin) {
+    return std::ranges::count(extras, plugin.name()) == 0 &&
+           (std::ranges::count(survey.plugins, plugin) == 0 || is_accelerator(plugin));
+  });
+  return plugins;
+}
+
+/// A folder that is filled under another name, and takes its own only once it is complete.
+class Draft {
+ public:
+  explicit Draft(const fs::path& target) : target_(target) {
+    fs::create_directories(target.parent_path());
+    std::string name = target.parent_path() / ".opdock-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) fail();
+    holder_ = name;
+  }
+  ~Draft() {
+    std::error_code ignored;
+    fs::remove_all(holder_, ignored);
+  }
+  Draft(const Draft&) = delete;
+  Draft& operator=(const Draft&) = delete;
+
+  void add_folder(const fs::path& place) const {
+    fs::create_directories(holder_ / "draft" / place);
+  }
+
+  void add_data(const fs::path& source, const fs::path& place) {
+    std::error_code error;
+    fs::copy_file(source, reserve(place), error);
+    ensure(!error, "cannot copy {} into {}: {}", source.native(), target_.native(),
+           error.message());
+    bytes_ += fs::file_size(source);
+  }
+
+  /// Adds the libraries that it needs too.
+  void add_code(const fs::path& source, const fs::path& place) {
+    if (places_.contains(place)) return;
+    const Binary binary(source);
+    const fs::path path = reserve(place);
+    std::ofstream file(path, std::ios::binary);
+    file << binary.bytes;
+    file.close();
+    if (!file) fail();
+    fs::permissions(path, fs::status(source).permissions() & fs::perms::all);
+    bytes_ += binary.bytes.size();
+    for (const std::string& library : binary.needed) {
+      ensure(library.find('/') == std::string::npos,
+             "{} needs {} at that very path, so it cannot be moved", source.native(), library);
+      if (!is_runtime(library)) add_code(loaded_library(library), fs::path("lib") / library);
+    }
+  }
+
+  /// Returns the size of all the files.
+  uintmax_t finish() const {
+    if (std::rename((holder_ / "draft").c_str(), target_.c_str()) != 0) fail();
+    return bytes_;
+  }
+
+ private:
+  fs::path reserve(const fs::path& place) {
+    places_.insert(place);
+    add_folder(place.parent_path());
+    return holder_ / "draft" / place;
+  }
+
+  [[noreturn]] void fail() const {
+    detail::throw_error("cannot write {}: {}", target_.native(), std::strerror(errno));
+  }
+
+  detail::DeferredSignals deferred_;
+  fs::path target_, holder_;
+  std::set<fs::path> places_;
+  uintmax_t bytes_ = 0;
+};
+
+}  // namespace
+
+void BundleCommand::operator()() const {
+  const Graph graph = Graph::load(model);
+  const Survey survey(graph, outputs);
+  std::string missing;
+  for (const Survey::Obstacle& obstacle : survey.obstacles)
+    if (obstacle.needed) missing += "\n" + describe(obstacle);
+  ensure(missing.empty(), "{} cannot run, so it is not bundled. Missing:{}", model, missing);
+  const std::vector<Plugin> plugins = chosen_plugins(survey, extras);
+
+  const fs::path target = (fs::weakly_canonical(fs::absolute(folder)) / "").parent_path();
+  ensure(!fs::exists(target) || (fs::is_directory(target) && fs::is_empty(target)),
+         "{} exists, and is not an empty folder", folder);
+  ensure(target != fs::current_path(), "{} is the working directory; name a new folder", folder);
+  fs::path model_name = fs::path(model).filename();
+  if (model_name == "bin" || model_name == "lib") model_name += ".fb";
+
+  Draft draft(target);
+  draft.add_folder("lib/opdock");
+  draft.add_data(model, model_name);
+  draft.add_code("/proc/self/exe", "bin/opdock");
+  Words names;
+  for (const Plugin& plugin : plugins) {
+    // A folder's plugins load in the order of their names, which decides how overrides stack.
+    const fs::path file = is_standard(plugin) ? plugin.path().filename().native()
+                                              : fmt::format("plugin{:03}_{}.so", names.size(),
+                                                            plugin.path().stem().native());
+    draft.add_code(plugin.path(), "lib/opdock" / file);
+    names.push_back(plugin.name());
+  }
+  const uintmax_t bytes = draft.finish();
+
+  fmt::print("{}: {:.1f} MB. Plugins: {}\n", folder, static_cast<double>(bytes) / 1e6,
+             names.empty() ? "none" : join(names, ", "));
+  std::string flags;
+  for (const int input : survey.inputs)
+    flags += fmt::format(" -i {}=FILE", visible(survey.model.variables[input].name));
+  for (const std::string& output : outputs) flags += " -o " + visible(output);
+  fmt::print("To run it: {} run {}{}\n", (fs::path(folder) / "bin/opdock").native(),
+             (folder / model_name).native(), flags);
+}
+
+}  // namespace opdock::cli

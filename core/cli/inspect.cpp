@@ -1,0 +1,67 @@
+// opdock inspect
+#include "cli/dot.hpp"
+#include "cli/json.hpp"
+#include "cli/output.hpp"
+
+namespace opdock::cli {
+namespace {
+
+void print_variables(const char* heading, const Survey& survey, const std::vector<int>& indices) {
+  std::vector<Words> rows;
+  for (const int index : indices) {
+    const detail::Variable& variable = survey.model.variables[index];
+    const bool optional = variable.kind == detail::Variable::Kind::placeholder && variable.value;
+    rows.push_back({variable.name, type_and_shape(variable), optional ? "(has a default)" : ""});
+  }
+  fmt::print("\n{}:{}\n", heading, rows.empty() ? " none" : "");
+  print_table(rows, "<<<", "  ");
+}
+
+void print_ops(const Survey& survey) {
+  std::vector<Words> rows{{"OP", "NODES", "PLUGIN"}};
+  for (const Survey::Use& use : survey.ops)
+    rows.push_back({use.name, std::to_string(use.nodes), use.plugin.empty() ? "-" : use.plugin});
+  Words plugins;
+  for (const Plugin& plugin : survey.plugins) plugins.push_back(plugin.name());
+  if (!survey.ops.empty()) {
+    fmt::print("\nOps:\n");
+    print_table(rows, "<><", "  ");
+  }
+  fmt::print("\nPlugins: {}\n", plugins.empty() ? "none" : visible(join(plugins, ", ")));
+}
+
+void print_obstacles(const char* heading, const Survey& survey, bool needed) {
+  Words entries;
+  for (const Survey::Obstacle& obstacle : survey.obstacles)
+    if (obstacle.needed == needed) entries.push_back(describe(obstacle));
+  if (!entries.empty()) fmt::print("\n{}:\n{}\n", heading, join(entries, "\n"));
+}
+
+}  // namespace
+
+void InspectCommand::operator()() const {
+  const Graph graph = Graph::load(model);
+  const Survey survey(graph, outputs);
+  if (dot) return print_dot(survey);
+  const auto warnings = detail::importer_faults(graph, survey.needed);
+  if (json) return print_json(survey, warnings);
+
+  fmt::print("{}: {}, of which the outputs need {}, with {} bytes of constants\n", visible(model),
+             counted(survey.saved_nodes, "node"), survey.needed_nodes, survey.constant_bytes);
+  print_variables("Inputs", survey, survey.inputs);
+  print_variables("Outputs", survey, survey.outputs);
+  print_ops(survey);
+  print_obstacles("Missing, but not needed for these outputs", survey, false);
+  print_obstacles("Missing", survey, true);
+  if (!warnings.empty()) fmt::print("\nWarnings (the graph still runs as it was saved):\n");
+  for (const auto& [node, text] : warnings) fmt::print("  {}: {}\n", visible(node), visible(text));
+  if (survey.runnable()) {
+    fmt::print("\nEvery op that the outputs need is available.\n");
+    return;
+  }
+  fmt::print("\nIt cannot run. --plugin loads further ops, and -o chooses other outputs.\n");
+  for (const LoadFailure& failure : default_registry().failures())
+    fmt::print("{} failed to load: {}\n", failure.path.native(), failure.reason);
+}
+
+}  // namespace opdock::cli

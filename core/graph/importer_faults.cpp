@@ -1,0 +1,116 @@
+#include "graph/importer_faults.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "graph/model.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock::detail {
+namespace {
+
+constexpr int64_t trial_bytes = int64_t{256} << 20;
+constexpr int64_t trial_iterations = 1000;
+
+bool runs(const Node& node, std::string_view op) {
+  return node.op && node.op->category() == Category::custom && node.op->name() == op;
+}
+
+/// The float vectors that the file holds and no node reads, by their length.
+std::multimap<int64_t, std::string> unread_vectors(const Model& model) {
+  std::vector<bool> read(model.variables.size());
+  for (const Node& node : model.nodes)
+    for (const int input : node.inputs) read[input] = true;
+  std::multimap<int64_t, std::string> vectors;
+  for (size_t index = 0; index < read.size(); ++index) {
+    const Variable& variable = model.variables[index];
+    if (!read[index] && variable.kind == Variable::Kind::constant && variable.value &&
+        variable.value->rank() == 1 && is_float(variable.value->dtype()))
+      vectors.emplace(variable.value->size(), variable.name);
+  }
+  return vectors;
+}
+
+/// The number of columns of a matmul by a constant matrix, or -1.
+int64_t columns_of(const Model& model, const Node& product) {
+  if (product.inputs.size() < 2) return -1;
+  const std::optional<Tensor>& weights = model.variables[product.inputs[1]].value;
+  const bool transposed = product.args.iargs.size() > 1 && product.args.iargs[1] != 0;
+  return weights && weights->rank() == 2 ? weights->dim(transposed ? 0 : 1) : -1;
+}
+
+/// Java's own methods name a node "softmax" or "softmax_2", and mean the axis that they give.
+bool may_be_imported_softmax(const Node& node) {
+  const size_t stem = node.name.find_last_not_of("_0123456789") + 1;
+  return runs(node, "softmax") && node.inputs.size() == 1 && node.args.iargs == Shape{1} &&
+         node.name.substr(0, stem) != "softmax";
+}
+
+/// The variables' values for inputs of zeros, with 1 for each unknown size. None if that fails.
+NamedTensors trial_run(const Graph& graph, const std::vector<int>& variables) {
+  const Model& model = model_of(graph);
+  RunOptions options{.fuse = false, .max_bytes = trial_bytes, .max_iterations = trial_iterations};
+  for (const int index : variables) options.outputs.push_back(model.variables[index].name);
+  try {
+    NamedTensors zeros;
+    for (const int index : needed_sources(model, variables)) {
+      const Variable& source = model.variables[index];
+      if (source.kind != Variable::Kind::placeholder || source.value) continue;
+      if (!source.shape) return {};
+      Shape shape = *source.shape;
+      for (int64_t& size : shape) size = size < 0 ? 1 : size;
+      zeros[source.name] = Tensor::zeros(source.dtype, {}).broadcast(shape);
+      if (zeros[source.name].size() > trial_bytes) return {};
+    }
+    return graph.run(zeros, options);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void add_softmax_faults(const Graph& graph, const std::vector<const Node*>& suspects,
+                        std::vector<ImporterFault>& faults) {
+  std::set<int> operands;
+  for (const Node* node : suspects) operands.insert(node->inputs[0]);
+  if (operands.empty()) return;
+  const NamedTensors values = trial_run(graph, {operands.begin(), operands.end()});
+  for (const Node* node : suspects) {
+    const auto value = values.find(model_of(graph).variables[node->inputs[0]].name);
+    if (value == values.end() || value->second.rank() <= 2) continue;
+    faults.push_back({node->name, fmt::format("softmax runs along axis 1 of an input of rank {}. "
+                                              "The TensorFlow importer writes 1 for the last axis",
+                                              value->second.rank())});
+  }
+}
+
+}  // namespace
+
+std::vector<ImporterFault> importer_faults(const Graph& graph, const std::vector<bool>& among) {
+  const Model& model = model_of(graph);
+  auto unread = unread_vectors(model);
+  std::vector<ImporterFault> faults;
+  std::vector<const Node*> softmaxes;
+  for (size_t index = 0; index < model.nodes.size(); ++index) {
+    const Node& node = model.nodes[index];
+    if (among[index] && may_be_imported_softmax(node)) softmaxes.push_back(&node);
+    if (!among[index] || !runs(node, "matmul")) continue;
+    if (!node.args.params.empty() && node.args.params[0] == 0)
+      faults.push_back({node.name,
+                        "matmul has alpha = 0, so it gives zeros. "
+                        "The ONNX importer writes that for a MatMul"});
+    std::string bias;
+    if (node.inputs.size() > 2) {
+      bias = model.variables[node.inputs[2]].name;
+    } else if (const auto found = unread.find(columns_of(model, node)); found != unread.end()) {
+      bias = unread.extract(found).mapped();
+    }
+    if (!bias.empty())
+      faults.push_back({node.name, fmt::format("'{}' looks like this matmul's bias, but is not "
+                                               "added. The ONNX importer drops the bias of a Gemm",
+                                               bias)});
+  }
+  add_softmax_faults(graph, softmaxes, faults);
+  return faults;
+}
+
+}  // namespace opdock::detail

@@ -1,0 +1,17 @@
+// Signs that one of ND4J's importers saved a graph that is not the model it was given.
+#pragma once
+
+#include <opdock/graph.hpp>
+
+namespace opdock::detail {
+
+struct ImporterFault {
+  std::string node, text;
+};
+
+/// Looks at the nodes that `among` marks. A file holds no ranks, so to learn one this may run part
+/// of the graph on zeros, within fixed limits.
+OPDOCK_API std::vector<ImporterFault> importer_faults(const Graph& graph,
+                                                      const std::vector<bool>& among);
+
+}  // namespace opdock::detail
