@@ -17,11 +17,28 @@ target_link_libraries(test_support
 set_property(SOURCE support/system.cpp PROPERTY COMPILE_DEFINITIONS
   OPDOCK_DATA_DIR="${CMAKE_CURRENT_SOURCE_DIR}/data" OPDOCK_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize=thread)
+  set_property(SOURCE support/main.cpp PROPERTY COMPILE_DEFINITIONS OPDOCK_UNDER_TSAN)
+endif()
+
 add_custom_target(opdock_tests)
 add_dependencies(opdock_tests opdock_plugins)
 if(TARGET opdock_cli)
   add_dependencies(opdock_tests opdock_cli)
 endif()
+
+# add_test_plugin(NAME SOURCE [DEFINE ...] [LINK ...]), in a suite.cmake, gives the suite the library
+# tests/plugins/libNAME.so of the build tree.
+set(libraries ${CMAKE_CURRENT_BINARY_DIR}/plugins)
+function(add_test_plugin name source)
+  cmake_parse_arguments(PARSE_ARGV 2 with "" "" "DEFINE;LINK")
+  opdock_add_plugin(test_${name} ${source})
+  target_compile_definitions(test_${name} PRIVATE ${with_DEFINE})
+  target_link_libraries(test_${name} PRIVATE ${with_LINK})
+  set_target_properties(test_${name} PROPERTIES
+    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${libraries})
+  add_dependencies(test_${suite} test_${name})
+endfunction()
 
 set(discovery "include(\"${CMAKE_CURRENT_SOURCE_DIR}/support/discover.cmake\")\n")
 foreach(suite cli engine graph io ops registry)

@@ -1,4 +1,6 @@
 // opdock inspect
+#include <fmt/core.h>
+
 #include "cli/dot.hpp"
 #include "cli/json.hpp"
 #include "cli/output.hpp"

@@ -94,22 +94,24 @@ BOOST_AUTO_TEST_CASE(every_header_version_order_and_rank) {
   BOOST_TEST(identical(fortran, counting(DType::float64)));
   BOOST_TEST(fortran.is_contiguous());
   BOOST_TEST(identical(load_array(numpy_file("rank0.npy")), Tensor::scalar(int64_t{-7})));
-  BOOST_TEST(identical(load_array(numpy_file("empty.npy")), Tensor::zeros(DType::float32, {2, 0, 3})));
+  BOOST_TEST(
+      identical(load_array(numpy_file("empty.npy")), Tensor::zeros(DType::float32, {2, 0, 3})));
 }
 
 BOOST_AUTO_TEST_CASE(every_type_in_either_byte_order) {
   for (const char* file : {"little_endian.npz", "big_endian_compressed.npz"}) {
     const NamedTensors arrays = load_arrays(numpy_file(file));
     BOOST_TEST(arrays.size() == 12U);
-    for (const auto& [type, array] : arrays) BOOST_TEST(identical(array, counting(dtype_named(type))));
+    for (const auto& [type, array] : arrays)
+      BOOST_TEST(identical(array, counting(dtype_named(type))));
   }
   BOOST_TEST(load_arrays(numpy_file("zip64.npz")).contains("größe/x:0"));
   BOOST_TEST(load_arrays(numpy_file("no_arrays.npz")).empty());
 }
 
 BOOST_AUTO_TEST_CASE(headers_of_other_writers) {
-  const Tensor bools = load_bytes(
-      npy(R"({"shape":(3L,),"fortran_order":True,"descr":"|b1"})", "\0\xFF\2trailing"s));
+  const Tensor bools =
+      load_bytes(npy(R"({"shape":(3L,),"fortran_order":True,"descr":"|b1"})", "\0\xFF\2trailing"s));
   BOOST_TEST(std::string(static_cast<char*>(bools.data()), 3) == "\0\1\1"s);
   BOOST_TEST(identical(load_bytes(npy_of("<?2", "()", "\x80\x3F")),
                        Tensor::scalar(1).astype(DType::bfloat16)));
@@ -117,7 +119,8 @@ BOOST_AUTO_TEST_CASE(headers_of_other_writers) {
 
 BOOST_AUTO_TEST_CASE(files_that_nd4j_wrote) {
   int count = 0;
-  for (const fs::path file : fs::directory_iterator(data_path("arrays/nd4j"))) {
+  for (const auto& entry : fs::directory_iterator(data_path("arrays/nd4j"))) {
+    const fs::path& file = entry.path();
     const std::string name = file.filename();
     const fs::path truth = file.parent_path() / (name.substr(0, name.find('.')) + ".npy");
     if (file == truth) continue;
@@ -131,8 +134,8 @@ BOOST_AUTO_TEST_CASE(files_that_nd4j_wrote) {
 }
 
 BOOST_AUTO_TEST_CASE(old_strided_and_empty_nd4j_arrays) {
-  const std::string old =
-      buffer("HEAP", "INT", {2, 2, 2, 1, 3, 0, 1, 102}, 4) + buffer("HEAP", "INT", {1, 2, 0, 3, 4}, 4);
+  const std::string old = buffer("HEAP", "INT", {2, 2, 2, 1, 3, 0, 1, 102}, 4) +
+                          buffer("HEAP", "INT", {1, 2, 0, 3, 4}, 4);
   BOOST_TEST(identical(load_bytes(old), Tensor::of<int>({1, 3, 2, 4}, {2, 2})));
   BOOST_TEST(identical(load_bytes(nd4j({1, 1, -99, 0, 1, 99}, {5})), Tensor::of<int>({5})));
   BOOST_TEST(identical(load_bytes(nd4j({0, 8, 1, 99}, {})), Tensor::of<int>({})));
@@ -151,17 +154,17 @@ BOOST_AUTO_TEST_SUITE_END()
 BOOST_AUTO_TEST_SUITE(bad_files)
 
 BOOST_AUTO_TEST_CASE(are_named_for_what_they_are) {
-  for (const auto& [file, cause] : std::map<std::string, std::string>{
-           {"objects.npy", "pickled"},
-           {"pickle.npy", "pickled"},
-           {"structured.npy", "structured"},
-           {"complex.npy", "complex"},
-           {"text.npy", "holds text"},
-           {"printed.txt", "not an .npy, .npz or ND4J array"},
-           {"absent.npy", "absent.npy: No such file"},
-           {".", "Is a directory"},
-           {"no_arrays.npz", "holds no array"},
-           {"little_endian.npz", "several arrays"}})
+  for (const auto& [file, cause] :
+       std::map<std::string, std::string>{{"objects.npy", "pickled"},
+                                          {"pickle.npy", "pickled"},
+                                          {"structured.npy", "structured"},
+                                          {"complex.npy", "complex"},
+                                          {"text.npy", "holds text"},
+                                          {"printed.txt", "not an .npy, .npz or ND4J array"},
+                                          {"absent.npy", "absent.npy: No such file"},
+                                          {".", "Is a directory"},
+                                          {"no_arrays.npz", "holds no array"},
+                                          {"little_endian.npz", "several arrays"}})
     BOOST_TEST(throws([&] { load_array(numpy_file(file)); }, cause));
   BOOST_TEST(throws([] { load_arrays(numpy_file("rank0.npy")); }, "not an .npz archive"));
   BOOST_TEST(refused("", "is empty"));

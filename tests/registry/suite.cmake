@@ -1,16 +1,5 @@
-# The libraries that the suite loads, as build/tests/plugins/libNAME.so.
+# The libraries that the suite loads.
 set(sources ${CMAKE_CURRENT_LIST_DIR}/plugins)
-set(libraries ${CMAKE_CURRENT_BINARY_DIR}/plugins)
-
-function(add_test_plugin name source)
-  cmake_parse_arguments(PARSE_ARGV 2 with "" "" "DEFINE;LINK")
-  opdock_add_plugin(test_${name} ${source})
-  target_compile_definitions(test_${name} PRIVATE ${with_DEFINE})
-  target_link_libraries(test_${name} PRIVATE ${with_LINK})
-  set_target_properties(test_${name} PROPERTIES
-    OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY ${libraries})
-  add_dependencies(test_registry test_${name})
-endfunction()
 
 add_library(test_helper SHARED ${sources}/helper.c)
 set_target_properties(test_helper PROPERTIES

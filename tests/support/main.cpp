@@ -54,7 +54,7 @@ void use_plain_threads() {
 }  // namespace opdock::test
 
 int main(int argc, char** argv) {
-#ifdef __SANITIZE_THREAD__
+#ifdef OPDOCK_UNDER_TSAN
   opdock::test::use_plain_threads();  // TSan cannot see how libgomp synchronises.
 #endif
   return boost::unit_test::unit_test_main([] { return true; }, argc, argv);
