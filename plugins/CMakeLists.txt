@@ -1,7 +1,12 @@
+set(OPDOCK_PLUGINS "" CACHE STRING "The standard plugins to build, such as conv;linalg. Empty: all")
+
 add_custom_target(opdock_plugins)
 
-file(GLOB projects CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(project IN LISTS projects)
-  cmake_path(GET project PARENT_PATH folder)
-  add_subdirectory(${folder})
+set(chosen ${OPDOCK_PLUGINS})
+if(NOT chosen)
+  file(GLOB chosen CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  list(TRANSFORM chosen REPLACE /CMakeLists.txt "")
+endif()
+foreach(plugin IN LISTS chosen)
+  add_subdirectory(${plugin})
 endforeach()

@@ -59,4 +59,6 @@ set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
 # The examples are built as a user would build them, with no sanitizer's runtime.
 if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
   add_subdirectory(install)
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_FLAGS MATCHES -fsanitize=address)
+  add_subdirectory(fuzz)
 endif()

@@ -46,23 +46,8 @@ OpenFile open_array_file(const std::filesystem::path& path) {
     file = std::move(whole);
     status.st_size = ftello(file.get());
   }
-  check_system(fseeko(file.get(), 0, SEEK_SET) == 0);
   return {std::move(file), status.st_size, format};
 }
-
-class FileSource final : public Source {
- public:
-  explicit FileSource(const OpenFile& open) : Source(open.size), file_(open.file.get()) {}
-
- private:
-  void fetch(void* to, int64_t count) override {
-    const size_t done = std::fread(to, 1, count, file_);
-    check_system(std::ferror(file_) == 0);
-    ensure(std::cmp_equal(done, count), "it was cut short while being read");
-  }
-
-  std::FILE* file_;
-};
 
 NamedTensors read_archive(const OpenFile& open, bool single) {
   if (open.format == Format::empty_npz) return {};
@@ -86,7 +71,7 @@ auto on_file(std::string_view verb, const std::filesystem::path& path, Action ac
 Tensor load_array(const std::filesystem::path& path) {
   return on_file("read", path, [&] {
     const OpenFile open = open_array_file(path);
-    FileSource source(open);
+    FileSource source(open.file.get(), 0, open.size);
     if (open.format == Format::npy) return read_npy(source);
     if (open.format == Format::nd4j) return read_nd4j_file(source);
     const NamedTensors arrays = read_archive(open, true);

@@ -1,15 +1,16 @@
 // NumPy's .npz format: a zip archive of .npy files.
-#include <minizip/unzip.h>
 #include <minizip/zip.h>
+#include <zlib.h>
 
 #include "io/formats.hpp"
+#include "io/zip_directory.hpp"
 #include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {
 
 constexpr std::string_view suffix = ".npy";
-constexpr int64_t chunk_bytes = 1 << 20;  // minizip's counts are 32-bit.
+constexpr int64_t chunk_bytes = 1 << 20;  // zlib's counts are 32-bit.
 constexpr size_t max_16_bit = 0xFFFF;
 constexpr uint64_t max_deflate_ratio = 1032;
 constexpr unsigned encrypted_flag = 1;
@@ -25,43 +26,70 @@ zlib_filefunc64_def functions_on(std::FILE* file) {
   return functions;
 }
 
-void check_archive(bool sound) { ensure(sound, "the archive is cut short or damaged"); }
-
+/// The bytes of a stored or deflated member.
 class Member final : public Source {
  public:
-  Member(unzFile archive, int64_t size) : Source(size), archive_(archive) {
-    check_archive(unzOpenCurrentFile(archive) == UNZ_OK);
+  Member(FileSource packed, const ZipEntry& entry)
+      : Source(static_cast<int64_t>(entry.size)), packed_(std::move(packed)), entry_(entry) {
+    if (inflateInit2(&stream_, -MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
+  ~Member() override { inflateEnd(&stream_); }
+  Member(const Member&) = delete;
+  Member& operator=(const Member&) = delete;
 
   /// The checksum covers whatever follows the array too.
   void verify() {
     while (remaining() > 0) bytes(std::min(remaining(), chunk_bytes), "the rest");
-    ensure(unzCloseCurrentFile(archive_) == UNZ_OK, "it is damaged: its checksum is wrong");
+    ensure(checksum_ == entry_.checksum, "it is damaged: its checksum is wrong");
   }
 
  private:
   void fetch(void* to, int64_t count) override {
     for (int64_t done = 0; done < count; done += chunk_bytes) {
+      Bytef* const first = static_cast<Bytef*>(to) + done;
       const int64_t part = std::min(count - done, chunk_bytes);
-      check_archive(unzReadCurrentFile(archive_, static_cast<char*>(to) + done, part) == part);
+      if (entry_.method == Z_DEFLATED) {
+        unpack(first, part);
+      } else {
+        packed_.read(first, part, "the member");
+      }
+      checksum_ = crc32(checksum_, first, part);
     }
   }
 
-  unzFile archive_;
+  void unpack(Bytef* to, int64_t count) {
+    stream_.next_out = to;
+    stream_.avail_out = count;
+    while (stream_.avail_out > 0) {
+      if (stream_.avail_in == 0) {
+        waiting_ = packed_.bytes(std::min(packed_.remaining(), chunk_bytes), "the member");
+        stream_.next_in = reinterpret_cast<Bytef*>(waiting_.data());
+        stream_.avail_in = waiting_.size();
+      }
+      const int status = inflate(&stream_, Z_NO_FLUSH);
+      check_archive(status == Z_OK || (status == Z_STREAM_END && stream_.avail_out == 0));
+    }
+  }
+
+  FileSource packed_;
+  const ZipEntry& entry_;
+  z_stream stream_{};
+  std::string waiting_;
+  uLong checksum_ = 0;
 };
 
 /// `unclaimed` is how many bytes of the file no earlier member has used. Charging each against it
 /// stops members that overlap from making a tiny archive huge.
-Tensor read_member(unzFile archive, const unz_file_info64& info, uint64_t& unclaimed) {
-  ensure((info.flag & encrypted_flag) == 0, "it is encrypted");
-  const bool deflated = info.compression_method == Z_DEFLATED;
-  ensure(deflated || info.compression_method == 0,
-         "it uses compression method {}, but only deflate is supported", info.compression_method);
-  ensure(info.compressed_size <= unclaimed &&
-             info.uncompressed_size <= info.compressed_size * (deflated ? max_deflate_ratio : 1),
-         "it declares {} bytes, more than the archive can hold", info.uncompressed_size);
-  unclaimed -= info.compressed_size;
-  Member member(archive, static_cast<int64_t>(info.uncompressed_size));
+Tensor read_member(std::FILE* file, int64_t file_size, const ZipEntry& entry, uint64_t& unclaimed) {
+  ensure((entry.flags & encrypted_flag) == 0, "it is encrypted");
+  const bool deflated = entry.method == Z_DEFLATED;
+  ensure(deflated || entry.method == 0,
+         "it uses compression method {}, but only deflate is supported", entry.method);
+  ensure(entry.packed_size <= unclaimed &&
+             entry.size <= entry.packed_size * (deflated ? max_deflate_ratio : 1),
+         "it declares {} bytes, more than the archive can hold", entry.size);
+  unclaimed -= entry.packed_size;
+  Member member(packed_bytes(file, file_size, entry), entry);
   Tensor array = read_npy(member);
   member.verify();
   return array;
@@ -99,33 +127,18 @@ void write_member(zipFile archive, const std::string& key, const Tensor& array) 
 }  // namespace
 
 NamedTensors read_npz(std::FILE* file, int64_t file_size, bool single) {
-  zlib_filefunc64_def functions = functions_on(file);
-  const std::unique_ptr<void, int (*)(unzFile)> owner(unzOpen2_64("", &functions), unzClose);
-  unzFile archive = owner.get();
-  unz_global_info64 directory;
-  check_archive(archive != nullptr && unzGetGlobalInfo64(archive, &directory) == UNZ_OK);
-
   NamedTensors arrays;
   uint64_t unclaimed = file_size;
-  for (uint64_t index = 0; index < directory.number_entry; ++index) {
-    check_archive((index == 0 ? unzGoToFirstFile(archive) : unzGoToNextFile(archive)) == UNZ_OK);
-    unz_file_info64 info;
-    const auto describe = [&](std::string& text) {
-      check_archive(unzGetCurrentFileInfo64(archive, &info, text.data(), text.size(), nullptr, 0,
-                                            nullptr, 0) == UNZ_OK);
-    };
-    std::string key;
-    describe(key);
-    key.resize(info.size_filename);
-    describe(key);
-    if (key.ends_with('/') && info.uncompressed_size == 0) continue;  // A folder.
+  for (const ZipEntry& entry : read_zip_directory(file, file_size)) {
+    std::string key = entry.name;
+    if (key.ends_with('/') && entry.size == 0) continue;  // A folder.
     if (key.ends_with(suffix)) key.resize(key.size() - suffix.size());
     ensure(!arrays.contains(key), "it holds two arrays named '{}'", key);
     if (single && !arrays.empty())
       throw_error("it holds several arrays ('{}', '{}'), where one is needed",
                   arrays.begin()->first, key);
     try {
-      arrays.emplace(key, read_member(archive, info, unclaimed));
+      arrays.emplace(key, read_member(file, file_size, entry, unclaimed));
     } catch (const Error& error) {
       throw_error("member '{}': {}", key, error.what());
     }

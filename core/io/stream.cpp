@@ -42,8 +42,7 @@ void Source::need(int64_t count, int64_t width, std::string_view what) const {
 std::string Source::bytes(int64_t count, std::string_view what) {
   need(count, 1, what);
   std::string text(count, '\0');
-  fetch(text.data(), count);
-  remaining_ -= count;
+  read(text.data(), count, what);
   return text;
 }
 
@@ -64,10 +63,25 @@ Tensor Source::array(DType dtype, const Shape& shape, bool big_endian) {
   if (std::ranges::count(shape, 0) > 0) return Tensor::empty(dtype, shape);
   need(total, 1, what);
   Tensor elements = Tensor::empty(dtype, shape);
-  fetch(elements.data(), total);
-  remaining_ -= total;
+  read(elements.data(), total, what);
   decode_elements(elements.data(), big_endian, elements);
   return elements;
+}
+
+void Source::read(void* to, int64_t count, std::string_view what) {
+  need(count, 1, what);
+  remaining_ -= count;
+  fetch(to, count);
+}
+
+FileSource::FileSource(std::FILE* file, int64_t offset, int64_t size) : Source(size), file_(file) {
+  check_system(fseeko(file, offset, SEEK_SET) == 0);
+}
+
+void FileSource::fetch(void* to, int64_t count) {
+  const auto done = static_cast<int64_t>(std::fread(to, 1, count, file_));
+  check_system(std::ferror(file_) == 0);
+  ensure(done == count, "it was cut short while being read");
 }
 
 }  // namespace opdock::detail

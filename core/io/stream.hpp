@@ -36,6 +36,9 @@ class Source {
 
   std::string bytes(int64_t count, std::string_view what);
 
+  /// The same into the caller's memory.
+  void read(void* to, int64_t count, std::string_view what);
+
   /// An unsigned integer of `width` bytes.
   uint64_t integer(int64_t width, bool big_endian, std::string_view what);
 
@@ -47,6 +50,17 @@ class Source {
   virtual void fetch(void* to, int64_t count) = 0;
 
   int64_t remaining_;
+};
+
+/// Part of a seekable file, which nothing else may use meanwhile.
+class FileSource final : public Source {
+ public:
+  FileSource(std::FILE* file, int64_t offset, int64_t size);
+
+ private:
+  void fetch(void* to, int64_t count) override;
+
+  std::FILE* file_;
 };
 
 }  // namespace opdock::detail

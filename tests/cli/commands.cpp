@@ -167,7 +167,7 @@ BOOST_AUTO_TEST_CASE(ops_are_listed_matched_and_documented) {
   BOOST_TEST(tanh["name"] == "tanh");
   BOOST_TEST(tanh["plugin"] == "transform");
   BOOST_TEST(json::parse(output_of("opdock ops 'summary_stats/*' --json")).size() == 2);
-  BOOST_TEST(contains(output_of("opdock ops"), "standard_deviation"));
+  BOOST_TEST(contains(output_of("opdock ops"), "euclidean_distance"));
   BOOST_TEST(contains(output_of("opdock ops mmul"), default_registry().at("matmul").doc()));
   BOOST_TEST(contains(output_of("opdock ops --markdown"), "| `transform_strict/tanh` | 29 |"));
   BOOST_TEST(fails("opdock ops matmull", "matmul"));

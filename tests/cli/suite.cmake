@@ -5,7 +5,6 @@ if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
 endif()
 
 add_test_plugin(faulty ${CMAKE_CURRENT_LIST_DIR}/faulty/faulty.cpp)
-target_compile_options(test_faulty PRIVATE -O0)
 set(adder ${CMAKE_CURRENT_SOURCE_DIR}/registry/plugins/adder.c)
 add_test_plugin(named_adder ${adder} DEFINE KEYS=1 CALLS_HELPER LINK test_helper)
 add_test_plugin(pinned_adder ${adder} DEFINE KEYS=1 LINK -Wl,-z,nodelete)

@@ -12,12 +12,24 @@ endfunction()
 
 add_install_test(move install_and_move)
 add_install_test(standard_plugin_alone standard_plugin summary_stats)
-add_install_test(fetch_content fetch_content)
+add_install_test(plugin_by_clang plugin_by_clang soft_clip)
+add_install_test(tar_gz package TGZ)
+add_install_test(deb package DEB)
+# With this build's own settings, so that ccache has compiled the core already.
+add_install_test(fetch_content fetch_content
+  -DCMAKE_BUILD_TYPE=${CMAKE_BUILD_TYPE} -DOPDOCK_WERROR=${OPDOCK_WERROR}
+  -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
 
 # What each program must print. A folder that is not named here holds a plugin.
 set(digits_prints "357 of 360 correct")
 set(dlpack_prints "now 36.*sum to 14 and 77")
 set(embed_prints "row: 2.9584.*: -4.0.*shows a 7")
+
+# What an op of each plugin gives for the numbers 0 to 23 in shape [2, 3, 4].
+set(c_plugin_call plain.halve "[10.  10.5 11.  11.5]]]")
+set(fold_call "acme.peak_to_peak --axes 0,1" "[20. 20. 20. 20.]")
+set(soft_clip_call "acme.soft_clip --params 3" "[[[0.        0.75      1.2       1.5      ]")
+set(whole_tensor_call "signals.moving_average --params 0.5" "[[[ 0.     0.5    1.25   2.125]")
 
 file(GLOB projects CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*/CMakeLists.txt)
 foreach(project IN LISTS projects)
@@ -26,6 +38,6 @@ foreach(project IN LISTS projects)
   if(DEFINED ${example}_prints)
     add_install_test(example_${example} program ${example} "${${example}_prints}")
   else()
-    add_install_test(example_${example} plugin ${example})
+    add_install_test(example_${example} plugin ${example} ${${example}_call})
   endif()
 endforeach()

@@ -6,6 +6,7 @@ unset OPDOCK_PLUGIN_PATH LD_LIBRARY_PATH
 work=${BUILD:?}/tests/install/work
 prefix="$work/moved prefix"
 opdock=$prefix/bin/opdock
+counting=${SOURCE:?}/tests/data/arrays/numpy/version1.npy
 
 configure() { cmake -S "$1" -B "$work/$2" -G Ninja -DCMAKE_PREFIX_PATH="$prefix" "${@:3}"; }
 
@@ -29,7 +30,16 @@ standard_plugin() {
 
 plugin() {
   build examples "$1"
-  "$opdock" check "$work/$1"/lib*.so
+  "$opdock" check --strict "$work/$1"/lib*.so
+  local call
+  read -ra call <<<"$2"
+  [[ $("$opdock" exec "${call[@]}" "$counting" --plugin "$work/$1"/lib*.so) == *"$3"* ]]
+}
+
+plugin_by_clang() {
+  configure "$SOURCE/examples/$1" by_clang -DCMAKE_CXX_COMPILER=clang++-19
+  cmake --build "$work/by_clang"
+  "$opdock" check --strict "$work/by_clang"/lib*.so
 }
 
 program() {
@@ -39,14 +49,34 @@ program() {
   [[ $("$path" "$SOURCE/examples/digits") =~ $2 ]]
 }
 
-# Compiling everything again would take minutes, so this reads what the program's build would run.
+# consume FOLDER OPTION...: builds and runs the project in consumer/.
+consume() {
+  configure "$SOURCE/tests/install/consumer" "$@"
+  cmake --build "$work/$1" --target consumer acme
+  [[ $("$work/$1/consumer" "$work/$1/libacme.so") == "variance 4, clipped 0.8" ]]
+}
+
+package() {
+  local folder=$work/$1
+  rm -rf "$folder"
+  cpack --config "$BUILD/CPackConfig.cmake" -G "$1" -B "$folder"
+  prefix=$folder/unpacked/usr
+  mkdir -p "$prefix"
+  if [[ $1 == DEB ]]; then
+    dpkg-deb --extract "$folder"/*.deb "$folder/unpacked"
+    [[ $(dpkg-deb --field "$folder"/*.deb Depends) == *libminizip* ]]
+  else
+    tar -xf "$folder"/*.tar.gz -C "$prefix" --strip-components=1
+  fi
+  "$prefix/bin/opdock" exec tanh "$counting" >/dev/null
+  consume "$1/consumer"
+}
+
+# The working tree stands in for the clone that FetchContent would make.
 fetch_content() {
-  configure "$SOURCE/tests/install/fetch_content" fetch_content \
-    -DFETCHCONTENT_SOURCE_DIR_OPDOCK="$SOURCE"
-  ninja -C "$work/fetch_content" -t commands embed acme >"$work/commands.txt"
-  grep -q -- '-o [^ ]*/lib/opdock/libtransform.so' "$work/commands.txt"
-  grep -q -- '-o libacme.so' "$work/commands.txt"
-  [[ ! -e $work/fetch_content/_deps/opdock-build/tests ]]
+  consume fetch_content -DOPDOCK_URL="$SOURCE" -DFETCHCONTENT_SOURCE_DIR_OPDOCK="$SOURCE" "$@"
+  local built=$work/fetch_content/_deps/opdock-build
+  [[ $(ls "$built/lib/opdock") == libsummary_stats.so && ! -e $built/tests ]]
 }
 
 "$@"

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <cfloat>
 #include <cmath>
 
 #include "cli/check/memory.hpp"
@@ -69,7 +70,9 @@ class MapTest {
         const auto got = at(k, x);
         for (int64_t i = 0; i < n_; ++i) {
           const double line = at_0[i] + (x * (at_1[i] - at_0[i]));
-          const double slack = 1e-5 * (1 + std::abs(x)) * (std::abs(at_0[i]) + std::abs(at_1[i]));
+          const double size =
+              std::abs(at_0[i]) + std::abs(at_1[i]) + FLT_MIN;  // Subnormals are coarse.
+          const double slack = 1e-5 * (1 + std::abs(x)) * size;
           expect(!std::isfinite(line) || std::abs(got[i] - line) <= slack,
                  "is declared affine in input {}, but gives {} at 0, {} at 1 and {} at {}", k,
                  at_0[i], at_1[i], got[i], x);

@@ -78,15 +78,19 @@ struct Spy::Hooks {
     for (const int64_t size : std::span(shape.data, shape.count)) bytes *= size;
     if (bytes == 0) return plain;
 
+    const int64_t width = size_of(DType{dtype});
     const int64_t total = bytes + (2 * guard_bytes);
-    const od_value* whole = host.allocate(call, OD_UINT8, {&total, 1});
-    if (host.copy(call, whole, host.constant(call, OD_UINT8, {}, &*poison)) != OD_OK)
-      return nullptr;
+    const int64_t count = total / width;
+    const od_value* whole = host.allocate(call, dtype, {&count, 1});
     const int64_t sizes[] = {2, guard_bytes};
     const int64_t steps[] = {guard_bytes + bytes, 1};
+    const od_value every_byte{&total, &steps[1], 1, OD_UINT8};
     const od_value zones{sizes, steps, 2, OD_UINT8};
+    if (host.copy(call, host.view(call, whole, 0, &every_byte),
+                  host.constant(call, OD_UINT8, {}, &*poison)) != OD_OK)
+      return nullptr;
     active->guards.push_back(host.view(call, whole, 0, &zones));
-    return host.view(call, whole, guard_bytes / size_of(DType{dtype}), plain);
+    return host.view(call, whole, guard_bytes / width, plain);
   }
 
   static const od_value* map(od_call* call, const od_map* kernel, od_values inputs, int32_t dtype,

@@ -1,4 +1,5 @@
 // Ops that each break the contract in one way, beside a few that keep it.
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 #include <opdock/plugin.hpp>
@@ -67,11 +68,9 @@ OpSpec& add_task(Ops& ops, const char* name, Body body, uint32_t flags = 0) {
 }
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): it holds statements.
-#define BODY(statements)                                                            \
-  []([[maybe_unused]] const Run& run, [[maybe_unused]] const float* x,              \
-     [[maybe_unused]] float* y, [[maybe_unused]] float* scratch, [[maybe_unused]] int64_t n) { \
-    statements;                                                                     \
-  }
+#define BODY(statements)                                                                          \
+  []([[maybe_unused]] const Run& run, [[maybe_unused]] const float* x, [[maybe_unused]] float* y, \
+     [[maybe_unused]] float* scratch, [[maybe_unused]] int64_t n) { statements; }
 
 void add_tasks(Ops& ops) {
   add_task(ops, "sound_task", BODY(std::fill_n(scratch, n, 1.0F)));
