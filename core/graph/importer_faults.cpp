@@ -1,6 +1,5 @@
 #include "graph/importer_faults.hpp"
 
-#include <algorithm>
 #include <set>
 
 #include "graph/model.hpp"
@@ -14,29 +13,6 @@ constexpr int64_t trial_iterations = 1000;
 
 bool runs(const Node& node, std::string_view op) {
   return node.op && node.op->category() == Category::custom && node.op->name() == op;
-}
-
-/// The float vectors that the file holds and no node reads, by their length.
-std::multimap<int64_t, std::string> unread_vectors(const Model& model) {
-  std::vector<bool> read(model.variables.size());
-  for (const Node& node : model.nodes)
-    for (const int input : node.inputs) read[input] = true;
-  std::multimap<int64_t, std::string> vectors;
-  for (size_t index = 0; index < read.size(); ++index) {
-    const Variable& variable = model.variables[index];
-    if (!read[index] && variable.kind == Variable::Kind::constant && variable.value &&
-        variable.value->rank() == 1 && is_float(variable.value->dtype()))
-      vectors.emplace(variable.value->size(), variable.name);
-  }
-  return vectors;
-}
-
-/// The number of columns of a matmul by a constant matrix, or -1.
-int64_t columns_of(const Model& model, const Node& product) {
-  if (product.inputs.size() < 2) return -1;
-  const std::optional<Tensor>& weights = model.variables[product.inputs[1]].value;
-  const bool transposed = product.args.iargs.size() > 1 && product.args.iargs[1] != 0;
-  return weights && weights->rank() == 2 ? weights->dim(transposed ? 0 : 1) : -1;
 }
 
 /// Java's own methods name a node "softmax" or "softmax_2", and mean the axis that they give.
@@ -87,7 +63,6 @@ void add_softmax_faults(const Graph& graph, const std::vector<const Node*>& susp
 
 std::vector<ImporterFault> importer_faults(const Graph& graph, const std::vector<bool>& among) {
   const Model& model = model_of(graph);
-  auto unread = unread_vectors(model);
   std::vector<ImporterFault> faults;
   std::vector<const Node*> softmaxes;
   for (size_t index = 0; index < model.nodes.size(); ++index) {
@@ -98,16 +73,11 @@ std::vector<ImporterFault> importer_faults(const Graph& graph, const std::vector
       faults.push_back({node.name,
                         "matmul has alpha = 0, so it gives zeros. "
                         "The ONNX importer writes that for a MatMul"});
-    std::string bias;
-    if (node.inputs.size() > 2) {
-      bias = model.variables[node.inputs[2]].name;
-    } else if (const auto found = unread.find(columns_of(model, node)); found != unread.end()) {
-      bias = unread.extract(found).mapped();
-    }
-    if (!bias.empty())
-      faults.push_back({node.name, fmt::format("'{}' looks like this matmul's bias, but is not "
-                                               "added. The ONNX importer drops the bias of a Gemm",
-                                               bias)});
+    if (node.inputs.size() > 2)
+      faults.push_back(
+          {node.name, fmt::format("matmul ignores its third input, '{}'. The ONNX "
+                                  "importer puts a Gemm's bias there, and never adds it",
+                                  model.variables[node.inputs[2]].name)});
   }
   add_softmax_faults(graph, softmaxes, faults);
   return faults;

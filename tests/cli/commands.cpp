@@ -117,7 +117,7 @@ BOOST_AUTO_TEST_CASE(a_timed_update_saves_the_result_of_one_run) {
       shell("opdock exec aggregate/axpy x.npy x.npy --iargs 6 --params 2 --time --save y.npz");
   BOOST_TEST_REQUIRE(finished.err.starts_with("best_seconds="));
   BOOST_TEST(std::stod(finished.err.substr(finished.err.find('=') + 1)) > 0);
-  BOOST_TEST(identical(load_arrays("y.npz").at("arr_1"),
+  BOOST_TEST(identical(load_arrays("y.npz").at("arr_0"),
                        Tensor::of<float>({3, 6, 9, 12, 15, 18}, {2, 3})));
 }
 

@@ -143,17 +143,14 @@ BOOST_AUTO_TEST_CASE(lists_every_missing_op_with_its_nodes) {
 BOOST_AUTO_TEST_CASE(warns_of_a_matmul_that_an_importer_spoilt) {
   GraphFile graph;
   const int x = graph.placeholder("x", {-1, 3});
-  const int narrow = graph.constant("narrow", Tensor::zeros(DType::float32, {3, 2}));
-  const int wide = graph.constant("wide", Tensor::zeros(DType::float32, {4, 3}));
+  const int w = graph.constant("w", Tensor::zeros(DType::float32, {3, 2}));
   const int bias = graph.constant("bias", Tensor::zeros(DType::float32, {2}));
-  graph.constant("dropped", Tensor::zeros(DType::float32, {4}));
-  graph.node("biased", "add",
-             {graph.node("sound", "matmul", {x, narrow}, {.params = {1, 0}}), bias});
-  graph.node("zeros", "matmul", {x, narrow}, {.params = {0, 0}});
-  graph.node("unbiased", "mmul", {x, wide}, {.iargs = {0, 1}});
-  graph.node("three_inputs", "matmul", {x, narrow, bias});
-  BOOST_TEST(warned_nodes(graph) == (Words{"zeros", "unbiased", "three_inputs"}));
-  BOOST_TEST(contains(output_of("opdock inspect imported.fb"), "unbiased: 'dropped' looks like"));
+  graph.node("biased", "add", {graph.node("sound", "matmul", {x, w}, {.params = {1, 0}}), bias});
+  graph.node("zeros", "mmul", {x, w}, {.params = {0, 0}});
+  graph.node("gemm", "matmul", {x, w, bias}, {.params = {1, 1}});
+  BOOST_TEST(warned_nodes(graph) == (Words{"zeros", "gemm"}));
+  BOOST_TEST(contains(output_of("opdock inspect imported.fb"), "ignores its third input, 'bias'"));
+  BOOST_TEST(inspected("imported.fb -o biased")["warnings"].empty());
 }
 
 BOOST_AUTO_TEST_CASE(warns_of_an_imported_softmax_only_above_rank_2) {

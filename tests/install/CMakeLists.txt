@@ -28,7 +28,7 @@ set(embed_prints "row: 2.9584.*: -4.0.*shows a 7")
 # What an op of each plugin gives for the numbers 0 to 23 in shape [2, 3, 4].
 set(c_plugin_call plain.halve "[10.  10.5 11.  11.5]]]")
 set(fold_call "acme.peak_to_peak --axes 0,1" "[20. 20. 20. 20.]")
-set(soft_clip_call "acme.soft_clip --params 3" "[[[0.        0.75      1.2       1.5      ]")
+set(soft_clip_call "acme.soft_clip --params 3" "2.1818182 2.25      2.30769")
 set(whole_tensor_call "signals.moving_average --params 0.5" "[[[ 0.     0.5    1.25   2.125]")
 
 file(GLOB projects CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/examples/*/CMakeLists.txt)
