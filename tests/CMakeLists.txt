@@ -62,3 +62,6 @@ if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
 elseif(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_FLAGS MATCHES -fsanitize=address)
   add_subdirectory(fuzz)
 endif()
+
+add_executable(bench_overhead bench/overhead.cpp)
+target_link_libraries(bench_overhead PRIVATE opdock::opdock opdock::sdk)

@@ -1,169 +1,96 @@
-// Preparing and running one op for a caller.
-#include <cstring>
+// Calling an op through its handle.
+#include <algorithm>
+#include <bit>
 
-#include "engine/builder.hpp"
-#include "tensor/fail.hpp"
+#include "engine/prepared.hpp"
 
 namespace opdock {
 namespace detail {
 namespace {
 
-bool is_fixed(const OpClass& op, const Args& args, size_t input) {
-  return args.fixed_weights && input < 32 && (Access::binding(op)->op->weights >> input & 1) != 0;
+bool same_bits(double a, double b) {
+  return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b);
 }
 
-Program build(const OpClass& op, Tensors inputs, const Args& args) {
-  Builder builder;
-  std::vector<View> views;
-  views.reserve(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    views.push_back(builder.input(inputs[i]));
-    if (is_fixed(op, args, i)) views.back() = builder.constant(inputs[i]);
-  }
-  std::vector<Export> exports;
-  for (View& result : builder.add(op, views, args)) exports.push_back({std::move(result)});
-  return builder.finish(exports);
-}
-
-bool same_elements(const Tensor& dense, const Tensor& other) {
-  return dense.size() == 0 || std::memcmp(dense.data(), other.contiguous().data(),
-                                          dense.size() * size_of(dense.dtype())) == 0;
+/// Floats go by their bits, since -0 and 0 can give different results.
+bool same_args(const Args& a, const Args& b) {
+  const double* real = a.scalar ? std::get_if<double>(&*a.scalar) : nullptr;
+  return a.scalar == b.scalar &&
+         (real == nullptr || same_bits(*real, std::get<double>(*b.scalar))) &&
+         std::ranges::equal(a.params, b.params, same_bits) && a.iargs == b.iargs &&
+         a.bargs.size() == b.bargs.size() && (a.bargs.empty() || a.bargs == b.bargs) &&
+         a.dargs == b.dargs && a.axes == b.axes && a.keep_dims == b.keep_dims &&
+         a.all_distances == b.all_distances && a.shape == b.shape && a.dtype == b.dtype &&
+         a.seed == b.seed && a.generator == b.generator && a.fixed_weights == b.fixed_weights;
 }
 
 }  // namespace
 
-/// One op's program, with the checks that make it safe to run on any tensors.
-class Prepared {
+/// The last few calls of an op, kept prepared, since preparing takes longer than a small call.
+class RecentCalls {
  public:
-  Prepared(OpClass op, Tensors inputs, const Args& args)
-      : op_(std::move(op)), args_(args), program_(build(op_, inputs, args)) {
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      const Port& port = program_.inputs()[i];
-      if (is_fixed(op_, args, i)) fixed_.emplace_back(i, inputs[i]);
-      if (port.is_inspected) inspected_.emplace_back(i, inputs[i].clone());
-      if (port.is_updated) updated_.push_back(i);
-    }
-  }
-
-  void reserve() const { program_.reserve(); }
-
-  std::vector<Tensor> allocate_outputs() const {
-    std::vector<Tensor> outputs;
-    outputs.reserve(program_.outputs().size());
-    try {
-      for (const Port& port : program_.outputs())
-        outputs.push_back(Tensor::empty(port.dtype, port.shape));
-    } catch (const Error& error) {
-      fail(error.what());
-    }
-    return outputs;
-  }
-
-  /// Runs on the inputs that it was prepared with.
-  std::vector<Tensor> run_fresh(Tensors inputs) const {
-    std::vector<Tensor> outputs = allocate_outputs();
-    launch(inputs, outputs);
-    if (outputs.empty())
-      for (const size_t index : updated_) outputs.push_back(inputs[index]);
-    return outputs;
-  }
-
-  void run(Tensors inputs, Tensors outputs) const {
-    if (!suits(inputs)) [[unlikely]] {
-      check_like(program_.inputs(), inputs, "input");
-      return Prepared(op_, inputs, args_).run_with(inputs, outputs);
-    }
-    run_with(inputs, outputs);
-  }
-
-  /// For inputs that suit the program.
-  void run_with(Tensors inputs, Tensors outputs) const {
-    if (can_write(inputs, outputs)) [[likely]]
-      return launch(inputs, outputs);
-    check_like(program_.outputs(), outputs, "output");
-    for (size_t i = 0; i < outputs.size(); ++i)
-      if (!outputs[i].is_writable()) fail(fmt::format("output {} is read-only", i));
-    const std::vector<Tensor> results = run_fresh(inputs);
-    for (size_t i = 0; i < outputs.size(); ++i) outputs[i].copy_from(results[i]);
+  /// Gives `use` the call prepared. Threads that find the list busy do without it.
+  template <class Use>
+  static auto with_prepared(const OpClass& op, Tensors inputs, const Args& args, const Use& use) {
+    const Binding& binding = *Access::binding(op);
+    if (args.fixed_weights || binding.recent_calls_in_use.test_and_set(std::memory_order_acquire))
+      return use(Prepared(op, inputs, args));
+    const std::unique_ptr<std::atomic_flag, Release> turn(&binding.recent_calls_in_use);
+    if (!binding.recent_calls) binding.recent_calls = std::make_shared<RecentCalls>();
+    if (const Prepared* known = binding.recent_calls->find(inputs, args)) [[likely]]
+      return use(*known);
+    // The binding owns the list, so what is in the list must not own the binding.
+    const std::shared_ptr<const Binding> unowned(std::shared_ptr<void>(), &binding);
+    const auto fresh = std::make_shared<Prepared>(Access::wrap<OpClass>(unowned), inputs, args);
+    binding.recent_calls->offer(fresh);
+    return use(*fresh);
   }
 
  private:
-  [[noreturn]] void fail(std::string_view cause) const {
-    Origin origin{Access::binding(op_), {}, {}};
-    for (const Port& port : program_.inputs()) origin.inputs.emplace_back(port.dtype, port.shape);
-    origin.fail(cause);
+  struct Release {
+    void operator()(std::atomic_flag* flag) const { flag->clear(std::memory_order_release); }
+  };
+
+  const Prepared* find(Tensors inputs, const Args& args) const {
+    for (const auto& call : calls_)
+      if (call && call->suits(inputs) && same_args(call->args(), args) &&
+          call->program().target() == Target::current())
+        return call.get();
+    return nullptr;
   }
 
-  void check_like(const std::vector<Port>& ports, Tensors given, std::string_view kind) const {
-    if (given.size() != ports.size())
-      fail(fmt::format("it is prepared for {} {}s, but got {}", ports.size(), kind, given.size()));
-    for (size_t i = 0; i < ports.size(); ++i)
-      if (given[i].dtype() != ports[i].dtype || given[i].shape() != ports[i].shape)
-        fail(fmt::format("{} {} must be {}, but is {}", kind, i,
-                         to_text(ports[i].dtype, ports[i].shape),
-                         to_text(given[i].dtype(), given[i].shape())));
+  /// Only small work is kept, so that an idle op holds little memory.
+  void offer(std::shared_ptr<const Prepared> call) {
+    constexpr int64_t most_bytes = 64 << 10;
+    const Program& program = call->program();
+    int64_t bytes = program.workspace_bytes() + program.constant_bytes();
+    for (const Port& port : program.inputs())
+      if (port.is_inspected) bytes += size_of_shape(port.shape) * size_of(port.dtype);
+    if (bytes <= most_bytes) calls_[oldest_++ % calls_.size()] = std::move(call);
   }
 
-  bool suits(Tensors inputs) const {
-    const std::vector<Port>& ports = program_.inputs();
-    if (inputs.size() != ports.size()) return false;
-    for (size_t i = 0; i < inputs.size(); ++i)
-      if (!ports[i].fits(inputs[i])) return false;
-    for (const auto& [index, weights] : fixed_)
-      if (inputs[index].data() != weights.data()) return false;
-    for (const auto& [index, elements] : inspected_)
-      if (!same_elements(elements, inputs[index])) return false;
-    return true;
-  }
-
-  /// True if the program may write straight into the outputs.
-  bool can_write(Tensors inputs, Tensors outputs) const {
-    if (outputs.size() != program_.outputs().size()) return false;
-    for (size_t k = 0; k < outputs.size(); ++k) {
-      const Port& output = program_.outputs()[k];
-      if (!output.fits(outputs[k]) || !outputs[k].is_writable()) return false;
-      for (size_t i = 0; i < inputs.size(); ++i) {
-        const Port& input = program_.inputs()[i];
-        const intptr_t gap = reinterpret_cast<intptr_t>(outputs[k].data()) -
-                             reinterpret_cast<intptr_t>(inputs[i].data());
-        const bool overlaps = gap < input.extent.high && input.extent.low < gap + output.extent.high;
-        if (overlaps && !(gap == 0 && input.may_be_output)) return false;
-      }
-    }
-    return true;
-  }
-
-  void launch(Tensors inputs, Tensors outputs) const {
-    for (const size_t index : updated_)
-      if (!inputs[index].is_writable())
-        fail(fmt::format("it updates input {}, which is read-only", index));
-    Generator seeded = Generator::seeded(args_.seed.value_or(0));
-    program_.run(inputs, outputs,
-                 args_.generator == nullptr && args_.seed ? &seeded : args_.generator);
-  }
-
-  OpClass op_;
-  Args args_;
-  Program program_;
-  std::vector<std::pair<size_t, Tensor>> fixed_;      ///< Inputs that became constants.
-  std::vector<std::pair<size_t, Tensor>> inspected_;  ///< Copies of those that decided shapes.
-  std::vector<size_t> updated_;
+  std::array<std::shared_ptr<const Prepared>, 4> calls_;
+  size_t oldest_ = 0;
 };
 
 }  // namespace detail
 
+using detail::Prepared;
+
 PreparedOp OpClass::prepare(Tensors inputs, const Args& args) const {
-  auto prepared = std::make_shared<const detail::Prepared>(*this, inputs, args);
-  prepared->reserve();
+  auto prepared = std::make_shared<const Prepared>(*this, inputs, args);
+  prepared->program().reserve();
   return detail::Access::wrap<PreparedOp>(std::move(prepared));
 }
 
 std::vector<Tensor> OpClass::run(Tensors inputs, const Args& args) const {
-  return detail::Prepared(*this, inputs, args).run_fresh(inputs);
+  return detail::RecentCalls::with_prepared(
+      *this, inputs, args, [&](const Prepared& call) { return call.run_fresh(inputs); });
 }
 
 void OpClass::run_into(Tensors inputs, Tensors outputs, const Args& args) const {
-  detail::Prepared(*this, inputs, args).run_with(inputs, outputs);
+  detail::RecentCalls::with_prepared(*this, inputs, args,
+                                     [&](const Prepared& call) { call.run_with(inputs, outputs); });
 }
 
 std::vector<Tensor> PreparedOp::allocate_outputs() const { return prepared_->allocate_outputs(); }

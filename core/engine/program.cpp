@@ -20,8 +20,7 @@ void take_draws(const Shape& counts, Generator* generator, Generator* states) {
   static std::mutex mutex;
   static std::mt19937_64 entropy = [] {
     std::random_device device;
-    std::seed_seq seed{device(), device(), device(), device()};
-    return std::mt19937_64(seed);
+    return std::mt19937_64(uint64_t{device()} << 32 | device());
   }();
   const std::scoped_lock lock(mutex);
   for (size_t i = 0; i < counts.size(); ++i) {
@@ -34,7 +33,7 @@ void take_draws(const Shape& counts, Generator* generator, Generator* states) {
 }  // namespace
 
 Program::Program(const Work& work, Interface interface, std::vector<Result> results, Target target)
-    : interface_(std::move(interface)), results_(std::move(results)), threads_(target.threads) {
+    : interface_(std::move(interface)), results_(std::move(results)), target_(target) {
   const Arena arena = plan_arena(work);
   const int first_output_base = first_port_base + static_cast<int>(inputs().size());
   Placement place{target, std::vector<Address>(work.buffers.size())};
@@ -54,7 +53,10 @@ Program::Program(const Work& work, Interface interface, std::vector<Result> resu
     stages_.push_back({compile(step, place), step.origins});
     scratch_bytes = std::max(scratch_bytes, stages_.back().launch->scratch_bytes);
     for (const View& read : step.reads)
-      if (const auto& owner = work.buffers[read.buffer].owner) constants_.push_back(owner);
+      if (const Buffer& buffer = work.buffers[read.buffer]; buffer.owner) {
+        constants_.push_back(buffer.owner);
+        constant_bytes_ += buffer.extent.high - buffer.extent.low;
+      }
   }
   if (work.steps.size() == 1 && work.steps[0].kind == Step::Kind::map) {
     const View& write = work.steps[0].writes[0];
@@ -66,8 +68,8 @@ Program::Program(const Work& work, Interface interface, std::vector<Result> resu
             !work.steps[0].chain.empty();
   }
   draws_offset_ = (first_output_base + std::ssize(outputs())) * int64_t{sizeof(intptr_t)};
-  scratch_offset_ =
-      round_up(draws_offset_ + std::ssize(interface_.draws) * int64_t{sizeof(Generator)}, alignment);
+  scratch_offset_ = round_up(
+      draws_offset_ + std::ssize(interface_.draws) * int64_t{sizeof(Generator)}, alignment);
   arena_offset_ = scratch_offset_ + round_up(scratch_bytes, alignment);
   workspace_bytes_ = arena_offset_ + arena.bytes;
   if (workspace_bytes_ > stack_workspace_bytes) spares_ = std::make_unique<Spares>();
@@ -108,7 +110,7 @@ inline void Program::run_in(std::byte* workspace, Tensors inputs, Tensors output
   auto* draws = reinterpret_cast<Generator*>(workspace + draws_offset_);
   if (!interface_.draws.empty()) take_draws(interface_.draws, generator, draws);
 
-  Frame frame(bases, workspace + scratch_offset_, draws, threads_);
+  Frame frame(bases, workspace + scratch_offset_, draws, target_.threads);
   for (const Stage& stage : stages_) {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = observer != nullptr ? Clock::now() : Clock::time_point{};

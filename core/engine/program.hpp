@@ -12,8 +12,8 @@ struct Port {
   DType dtype = DType::float32;
   Shape shape, strides;
   Extent extent;
-  bool is_inspected = false;  ///< A factory looked at its elements.
-  bool is_updated = false;    ///< A step writes to it.
+  bool is_inspected = false;   ///< A factory looked at its elements.
+  bool is_updated = false;     ///< A step writes to it.
   bool may_be_output = false;  ///< The first output may lie exactly on it.
 
   /// True if the tensor has this type and lies in memory this way.
@@ -54,7 +54,12 @@ class Program {
   /// The memory that a run needs besides its inputs and outputs.
   int64_t workspace_bytes() const { return workspace_bytes_; }
 
-  /// Sets that memory aside, so that the next run allocates nothing.
+  /// The size of the constants that it holds, counting each once for each use.
+  int64_t constant_bytes() const { return constant_bytes_; }
+
+  Target target() const { return target_; }
+
+  /// Sets a workspace aside, so that the next run allocates nothing.
   void reserve() const;
 
   /// The tensors must fit the ports, and no output may overlap another tensor. Random kernels draw
@@ -85,9 +90,10 @@ class Program {
 
   Interface interface_;
   std::vector<Result> results_;
-  int threads_;
+  Target target_;
   std::vector<Stage> stages_;
   std::vector<std::shared_ptr<const void>> constants_;
+  int64_t constant_bytes_ = 0;
   // A workspace holds the base addresses, the generator states, the scratch and the arena.
   int64_t draws_offset_, scratch_offset_, arena_offset_, workspace_bytes_;
   std::unique_ptr<Spares> spares_;

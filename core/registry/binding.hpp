@@ -1,6 +1,7 @@
 // What the handles Plugin and OpClass point to.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <opdock/op.hpp>
@@ -36,12 +37,18 @@ struct LoadedPlugin {
   std::vector<Op> ops;
 };
 
+class RecentCalls;
+
 /// An op under one of its keys, on top of those that it overrides.
 struct Binding {
   std::shared_ptr<const LoadedPlugin> plugin;
   const Op* op = nullptr;
   Key key;
   std::shared_ptr<const Binding> beneath;
+
+  /// The engine's recent calls of the op. Last, so that the plugin outlives their kernels.
+  mutable std::atomic_flag recent_calls_in_use{};
+  mutable std::shared_ptr<RecentCalls> recent_calls{};
 };
 
 /// The way in and out of the public handles.

@@ -95,11 +95,11 @@ std::vector<OpClass> Registry::ops() const {
   std::unique_lock lock(state_->mutex);
   std::vector<detail::Table::Entry> entries = state_->table.entries();
   lock.unlock();
-  const auto first_custom = std::stable_partition(
-      entries.begin(), entries.end(),
-      [](const auto& entry) { return entry->key.category != Category::custom; });
-  std::sort(first_custom, entries.end(),
-            [](const auto& a, const auto& b) { return a->op->name < b->op->name; });
+  std::ranges::sort(entries, {}, [](const detail::Table::Entry& entry) {
+    const bool is_custom = entry->key.category == Category::custom;
+    return std::tuple(is_custom, entry->key.category,
+                      is_custom ? std::string_view(entry->op->name) : "", entry->key.number);
+  });
   std::vector<OpClass> handles;
   handles.reserve(entries.size());
   for (auto& entry : entries) handles.push_back(detail::Access::wrap<OpClass>(std::move(entry)));

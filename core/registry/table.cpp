@@ -22,8 +22,8 @@ const Binding* base_of(const Binding* stack) {
 /// A copy of a stack with `base` beneath it, so that the order of loading does not matter.
 Table::Entry slide_under(const Table::Entry& stack, Table::Entry base) {
   if (!stack) return base;
-  return std::make_shared<Binding>(
-      Binding{stack->plugin, stack->op, stack->key, slide_under(stack->beneath, std::move(base))});
+  return std::make_shared<Binding>(stack->plugin, stack->op, stack->key,
+                                   slide_under(stack->beneath, std::move(base)));
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ void Table::bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op
     throw_error("{} claims {}, which {} holds; declare it an override to replace that",
                 describe(*plugin, op), what, describe(*holder->plugin, *holder->op));
   };
-  Entry& stack = by_key_[{key.category, key.number}];
+  Entry& stack = by_key_[key];
   Entry beneath = stack;
   const auto claim_name = [&](std::string_view op_name) {
     std::vector<Key>& keys = by_name_[op_name];
@@ -58,13 +58,12 @@ void Table::bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op
     refuse_clash(base, key.category == Category::custom ? "the name " + op.name : to_text(key));
   claim_name(op.name);
   for (const std::string& alias : op.aliases) claim_name(alias);
-  stack = op.overrides()
-              ? std::make_shared<Binding>(Binding{plugin, &op, key, beneath})
-              : slide_under(stack, std::make_shared<Binding>(Binding{plugin, &op, key, nullptr}));
+  stack = op.overrides() ? std::make_shared<Binding>(plugin, &op, key, beneath)
+                         : slide_under(stack, std::make_shared<Binding>(plugin, &op, key, nullptr));
 }
 
 Table::Entry Table::find(Key key) const {
-  const auto found = by_key_.find({key.category, key.number});
+  const auto found = by_key_.find(key);
   return found == by_key_.end() ? nullptr : found->second;
 }
 

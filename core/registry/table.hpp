@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string_view>
 #include <unordered_map>
 
@@ -23,13 +22,19 @@ class Table {
   /// The ops of all categories that go by a name.
   std::vector<Entry> named(std::string_view name) const;
 
-  /// The op on top of each key.
+  /// The op on top of each key, in no particular order.
   std::vector<Entry> entries() const;
 
  private:
   void bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op, Key key);
 
-  std::map<std::pair<Category, int64_t>, Entry> by_key_;
+  struct HashKey {
+    size_t operator()(Key key) const {
+      return static_cast<size_t>(key.number) * 256 + static_cast<size_t>(key.category);
+    }
+  };
+
+  std::unordered_map<Key, Entry, HashKey> by_key_;
   /// The names point into ops, which `by_key_` keeps alive.
   std::unordered_map<std::string_view, std::vector<Key>> by_name_;
 };

@@ -1,0 +1,180 @@
+// Each rewrite gives what running node by node gives, in fewer steps.
+#include <opdock/plugin.hpp>
+#include <random>
+
+#include "sketch.hpp"
+
+namespace opdock::test {
+namespace {
+
+using Steps = std::vector<std::string>;
+
+/// The nodes of each step of a fused run, having checked that run against an unfused one.
+Steps fused_steps(const Graph& graph, const NamedTensors& inputs, double tolerance = 0) {
+  std::vector<StepTime> profile;
+  const NamedTensors fused = graph.run(inputs, {.profile = &profile});
+  for (const auto& [label, want] : graph.run(inputs, {.fuse = false}))
+    BOOST_TEST((tolerance == 0 ? identical(fused.at(label), want)
+                               : close(fused.at(label), want, tolerance, tolerance)));
+  Steps steps;
+  for (const StepTime& step : profile) steps.push_back(step.nodes);
+  return steps;
+}
+
+NamedTensors random_x(const Shape& shape) {
+  return {{"x", random_tensor(DType::float32, shape, 1)}};
+}
+
+std::string weights(Sketch& sketch, const Shape& shape, double low = -1) {
+  return sketch.constant(random_tensor(DType::float32, shape, 2 + shape.size(), low, 1));
+}
+
+/// A convolution of 8 channels, without padding.
+std::string conv(Sketch& sketch, const std::string& x, int64_t kernel, const std::string& name,
+                 bool channels_last = true) {
+  return sketch.add({"conv2d",
+                     {x, weights(sketch, {kernel, kernel, 8, 8})},
+                     {.iargs = {kernel, kernel, 1, 1, 0, 0, 1, 1, 0, channels_last}}},
+                    name);
+}
+
+std::string relu(Sketch& sketch, const std::string& x) {
+  return sketch.add({"scalar/relu", {x}, {.scalar = 0.0}}, "relu");
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(rewrites)
+
+BOOST_AUTO_TEST_CASE(maps_and_a_reduction_fuse_whoever_wrote_them) {
+  Registry registry;
+  registry.load_standard_plugins();
+  registry.add("acme",
+               [](Ops& ops) { ops.map<Floats>("acme.cube", [](auto x) { return x * x * x; }); });
+  Sketch sketch;
+  sketch.add({"transform_strict/tanh", {sketch.input("x")}}, "tanh");
+  sketch.add({"acme.cube", {"tanh"}}, "cube");
+  sketch.add({"multiply", {"cube", weights(sketch, {700})}}, "scale");
+  sketch.add({"reduce_same/sum", {"scale"}, {.axes = {1}}}, "sum");
+  const Graph graph = sketch.load(registry);
+  for_each_thread_count([&] {
+    BOOST_TEST(fused_steps(graph, random_x({90, 700})) == Steps{"tanh + cube + scale + sum"});
+  });
+}
+
+BOOST_AUTO_TEST_CASE(arbitrary_chains_give_the_same_bits_fused_or_not) {
+  const std::vector<Shape> shapes{{5, 70, 33}, {70, 1}, {33}, {}, {5, 1, 33}};
+  const Steps binary{"add", "multiply", "maximum", "subtract"};
+  const Steps unary{"transform_strict/tanh", "transform_same/abs", "identity", "reverse"};
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    Sketch sketch;
+    NamedTensors inputs;
+    Steps values;
+    for (const Shape& shape : shapes) {
+      values.push_back(sketch.input("x" + std::to_string(values.size())));
+      inputs[values.back()] = with_layout(random_tensor(DType::float32, shape, random()),
+                                          static_cast<Layout>(random() % 4));
+    }
+    std::string last = values[0];
+    for (int i = 0; i < 12; ++i) {
+      const std::string other = values[random() % values.size()];
+      last = random() % 3 == 0 ? sketch.add({unary[random() % 4], {last}, {.iargs = {1}}})
+                               : sketch.add({binary[random() % 4], {other, last}});
+      values.push_back(last);
+    }
+    if (trial % 2 == 0) sketch.add({"reduce_same/sum", {last}, {.axes = {trial % 3}}});
+    BOOST_TEST_CONTEXT("trial " << trial) {
+      BOOST_TEST(fused_steps(sketch.load(), inputs).size() < 12);
+    }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(constants_and_shape_arithmetic_fold) {
+  Sketch sketch;
+  const auto shape = sketch.add({"shape_of", {sketch.input("x")}});
+  const auto flipped = sketch.add({"reverse", {shape}, {.iargs = {0}}});
+  const auto offsets = sketch.add({"transform_strict/exp", {weights(sketch, {6})}});
+  sketch.add({"add", {sketch.add({"reshape", {"x", flipped}}), offsets}}, "add");
+  BOOST_TEST(fused_steps(sketch.load(), random_x({6, 4})) == Steps{"add"});
+}
+
+BOOST_AUTO_TEST_CASE(splits_concats_pads_and_permutes_that_do_nothing_cost_nothing) {
+  Sketch sketch;
+  std::string value = sketch.add({"split", {sketch.input("x")}, {.iargs = {1, 1}}});
+  value = sketch.add({"permute", {value}, {.iargs = {2, 0, 1}}});
+  value = sketch.add(
+      {"pad", {value, sketch.constant(Tensor::zeros(DType::int64, {3, 2}))}, {.iargs = {0}}});
+  value = sketch.add({"concat", {value}, {.iargs = {0}}});
+  relu(sketch, sketch.add({"permute", {value}, {.iargs = {1, 2, 0}}}));
+  BOOST_TEST(fused_steps(sketch.load(), random_x({3, 4, 5})) == Steps{"relu"});
+}
+
+BOOST_AUTO_TEST_CASE(a_convolution_absorbs_batchnorm_bias_residual_and_activation) {
+  Sketch sketch;
+  conv(sketch, sketch.input("x"), 1, "conv");
+  sketch.add({"biasadd", {"conv", weights(sketch, {8})}}, "bias");
+  sketch.add({"batchnorm",
+              {"bias", weights(sketch, {8}), weights(sketch, {8}, 0.5)},
+              {.params = {1e-5}, .iargs = {0, 0, 3}}},
+             "norm");
+  relu(sketch, sketch.add({"add", {"x", "norm"}}, "residual"));
+  for_each_isa([&] {
+    BOOST_TEST(fused_steps(sketch.load(), random_x({2, 9, 7, 8}), 1e-5) ==
+               Steps{"conv + bias + norm + residual + relu"});
+  });
+}
+
+BOOST_AUTO_TEST_CASE(a_convolution_absorbs_a_pad) {
+  Sketch sketch;
+  const auto widths = sketch.constant(Tensor::of<int64_t>({0, 0, 1, 2, 0, 1, 0, 0}, {4, 2}));
+  sketch.add({"pad", {sketch.input("x"), widths}, {.iargs = {0}}}, "pad");
+  sketch.add({"depthwise_conv2d",
+              {"pad", weights(sketch, {3, 3, 8, 1})},
+              {.iargs = {3, 3, 1, 1, 0, 0, 1, 1, 0, 1}}},
+             "conv");
+  BOOST_TEST(fused_steps(sketch.load(), random_x({1, 9, 7, 8}), 1e-5) == Steps{"conv"});
+}
+
+BOOST_AUTO_TEST_CASE(channels_first_convolutions_change_layout_only_at_the_ends) {
+  Sketch sketch;
+  conv(sketch, sketch.input("x"), 3, "first", false);
+  conv(sketch, conv(sketch, relu(sketch, "first"), 3, "second", false), 3, "third", false);
+  BOOST_TEST(fused_steps(sketch.load(), random_x({1, 8, 11, 10}), 1e-4) ==
+             (Steps{"first", "first + relu", "second", "third", "(output)"}));
+}
+
+BOOST_AUTO_TEST_CASE(a_product_has_its_weights_packed_once_and_absorbs_any_activation) {
+  Sketch sketch;
+  sketch.add({"xw_plus_b", {sketch.input("x"), weights(sketch, {50, 70}), weights(sketch, {70})}},
+             "dense");
+  sketch.add({"multiply", {"dense", sketch.add({"transform_strict/sigmoid", {"dense"}}, "gate")}},
+             "swish");
+  BOOST_TEST(fused_steps(sketch.load(), random_x({33, 50}), 1e-5) == Steps{"dense + gate + swish"});
+}
+
+BOOST_AUTO_TEST_CASE(a_result_with_two_readers_is_not_absorbed) {
+  Sketch sketch;
+  relu(sketch, conv(sketch, sketch.input("x"), 1, "conv"));
+  sketch.add({"transform_same/neg", {"conv"}}, "neg");
+  BOOST_TEST(fused_steps(sketch.load(), random_x({1, 4, 4, 8})) == (Steps{"conv", "relu", "neg"}));
+}
+
+BOOST_AUTO_TEST_CASE(an_override_is_never_bypassed) {
+  Registry registry;
+  registry.load_standard_plugins();
+  const OpClass standard = registry.at("scalar/relu");
+  registry.add("acme", [&](Ops& ops) {
+    ops.map<Floats>("relu", [](auto, auto floor) { return floor + 5; },
+                    {Category::scalar, standard.number()})
+        .overrides();
+  });
+  Sketch sketch;
+  relu(sketch, conv(sketch, sketch.input("x"), 1, "conv"));
+  BOOST_TEST(close(sketch.load(registry).run(random_x({1, 4, 4, 8})).at("relu"),
+                   Tensor::scalar(5.0F).broadcast({1, 4, 4, 8})));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace opdock::test
