@@ -27,8 +27,8 @@ cmake --install build/release --prefix "$work/opdock" >/dev/null
 step "The core holds no op. These plugins supply them"
 show opdock plugins
 
-step "An op by category and number: reduce_same/0 sums each pixel over the 360 images"
-show opdock exec reduce_same/0 "$images" --axes 0,1
+step "An op by category and number: reduce_same/1 finds each pixel's maximum over the 360 images"
+show opdock exec reduce_same/1 "$images" --axes 0,1
 
 step "A CNN that ND4J trained and saved classifies them, with no JVM"
 build_example digits
