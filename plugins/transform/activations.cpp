@@ -13,18 +13,14 @@ T cubed(T x) {
   return x * x * x;
 }
 
-template <class T>
-T sigmoid_derivative(T x) {
-  const T decayed = math::exp(-std::abs(x));
-  return decayed / std::fma(decayed, 2 + decayed, T{1});
+double sigmoid_derivative(double x) {
+  const double decayed = math::exp(-std::abs(x));
+  return decayed / std::fma(decayed, 2 + decayed, 1.0);
 }
 
-template <class T>
-T tanh_derivative(T x) {
-  return 4 * sigmoid_derivative(2 * x);
-}
+double tanh_derivative(double x) { return 4 * sigmoid_derivative(2 * x); }
 
-/// For derivatives whose terms cancel near a root, which would cost a float most of its digits.
+/// For derivatives, whose roundings add up in float, and whose terms may cancel near a root.
 template <class Function>
 auto in_double(Function function) {
   return costing<48>([function]<class T>(T x) { return static_cast<T>(function(double{x})); });
@@ -154,7 +150,7 @@ void add_sigmoids(const Family& strict) {
   strict.add<Floats>(26, "sigmoid", "sig(x) = 1/(1 + exp(-x)).",
                      costing<12>([](auto x) { return sigmoid(x); }));
   strict.add<Floats>(6, "sigmoid_derivative", "sig(x)*(1 - sig(x)).",
-                     costing<12>([](auto x) { return sigmoid_derivative(x); }));
+                     in_double([](double x) { return sigmoid_derivative(x); }));
   strict.add<Floats>(49, "log_sigmoid", "ln(sig(x)).",
                      costing<28>([](auto x) { return -softplus(-x); }));
   strict.add<Floats>(17, "log_sigmoid_derivative", "sig(-x).",
@@ -173,7 +169,7 @@ void add_sigmoids(const Family& strict) {
 void add_tanhs(const Family& strict) {
   strict.add<ScaledTanh>(2, "scaled_tanh");
   strict.add<Floats>(4, "tanh_derivative", "1 - tanh(x)^2.",
-                     costing<14>([](auto x) { return tanh_derivative(x); }));
+                     in_double([](double x) { return tanh_derivative(x); }));
   strict.add<HardTanh>(33, "hard_tanh");
   strict.add<Floats>(5, "hard_tanh_derivative", "1 if -1 <= x <= 1, else 0.",
                      []<class T>(T x) { return std::abs(x) <= 1 ? T{1} : 0; });
@@ -185,7 +181,7 @@ void add_tanhs(const Family& strict) {
   strict.add<Floats>(38, "rectified_tanh", "0 if x < 0, else tanh(x).",
                      costing<12>([](auto x) { return x < 0 ? 0 : math::tanh(x); }));
   strict.add<Floats>(12, "rectified_tanh_derivative", "1 - tanh(x)^2 if x > 0, else 0.",
-                     costing<14>([](auto x) { return x > 0 ? tanh_derivative(x) : 0; }));
+                     in_double([](double x) { return x > 0 ? tanh_derivative(x) : 0; }));
 }
 
 void add_rectifiers(const Family& strict) {

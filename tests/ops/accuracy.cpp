@@ -87,8 +87,9 @@ std::vector<T> samples(uint64_t seed) {
   const T exp_range = -std::log(Limits::denorm_min()) + 2;
   while (values.size() < sample_count) {
     const int exponent = static_cast<int>(bits() % 48) - 24;
-    values.insert(values.end(), {std::bit_cast<T>(static_cast<Bits>(bits())),
-                                 std::ldexp(unit(bits), exponent), 6 * unit(bits), exp_range * unit(bits)});
+    values.insert(values.end(),
+                  {std::bit_cast<T>(static_cast<Bits>(bits())), std::ldexp(unit(bits), exponent),
+                   6 * unit(bits), exp_range * unit(bits)});
   }
   return values;
 }
@@ -97,10 +98,12 @@ std::vector<T> samples(uint64_t seed) {
 template <class T>
 double ulps(T got, Real want, Real slack = 0) {
   using Limits = std::numeric_limits<T>;
-  if (std::isnan(want) || std::isnan(got)) return std::isnan(want) == std::isnan(got) ? 0 : HUGE_VAL;
+  if (std::isnan(want) || std::isnan(got))
+    return std::isnan(want) == std::isnan(got) ? 0 : HUGE_VAL;
   if (std::isinf(static_cast<T>(want))) return got == static_cast<T>(want) ? 0 : HUGE_VAL;
   const int exponent = std::max(std::ilogb(want), Limits::min_exponent - 1);
-  return static_cast<double>(std::ldexp(std::abs(got - want) - slack, Limits::digits - 1 - exponent));
+  return static_cast<double>(
+      std::ldexp(std::abs(got - want) - slack, Limits::digits - 1 - exponent));
 }
 
 /// Whether the op comes within `bound` ULP of `want`, give or take `slack` if there is any.
@@ -155,6 +158,17 @@ BOOST_AUTO_TEST_CASE_TEMPLATE(composites_stay_accurate_in_their_tails, T, FloatT
       slack.push_back(std::abs(moved - want.back()) + (Real{1024} * Limits::denorm_min()));
     }
     for_each_isa([&] { BOOST_TEST(within<T>(function.ulps, function.op, {x}, want, slack)); });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(float32_derivatives_need_no_allowance) {
+  std::vector<float> x = samples<float>(9);
+  std::erase_if(x, [](float value) { return std::abs(value) > 1e9; });
+  for (const Function& function : composite) {
+    if (!std::string_view(function.op).ends_with("_derivative")) continue;
+    std::vector<Real> want(x.size());
+    std::ranges::transform(x, want.begin(), function.exact);
+    for_each_isa([&] { BOOST_TEST(within<float>(function.ulps, function.op, {x}, want)); });
   }
 }
 
