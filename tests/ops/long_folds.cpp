@@ -13,6 +13,9 @@ constexpr bool optimised = true;
 constexpr bool optimised = false;
 #endif
 
+/// For cases that read so many elements that they would take minutes otherwise.
+auto if_optimised() { return boost::unit_test::enable_if<optimised>(); }
+
 Tensor reduce(const char* op, const Tensor& x, const Shape& axes = {}) {
   return default_registry().at(op)(x, {.axes = axes});
 }
@@ -44,7 +47,7 @@ long double exact_variance(const std::vector<double>& values) {
 BOOST_AUTO_TEST_SUITE(long_folds)
 
 // Adding one at a time would stop at 2^24.
-BOOST_AUTO_TEST_CASE(float32_ones_sum_exactly_in_every_direction) {
+BOOST_AUTO_TEST_CASE(float32_ones_sum_exactly_in_every_direction, *if_optimised()) {
   constexpr int64_t n = 1 << 25;
   const Tensor ones = filled(DType::float32, {2 * n}, 1).clone();
   for (const auto& [shape, axes, result] : directions(n)) {
@@ -101,8 +104,7 @@ BOOST_AUTO_TEST_CASE(variance_survives_a_large_mean) {
   }
 }
 
-// It reads four billion elements, which takes minutes without optimisation.
-BOOST_AUTO_TEST_CASE(counts_and_positions_pass_32_bits, *boost::unit_test::enable_if<optimised>()) {
+BOOST_AUTO_TEST_CASE(counts_and_positions_pass_32_bits, *if_optimised()) {
   std::vector<float> column(1025);
   column.back() = 1;
   const Tensor x = Tensor::of(column, {1025, 1}).broadcast({1025, 1 << 22});

@@ -5,7 +5,7 @@ from typing import Any, Callable
 import numpy as np
 from scipy import special
 
-from cases import Cases
+from cases import Cases, of
 
 Formula = Callable[[Any, Any], Any]
 
@@ -56,25 +56,25 @@ def add_table(cases: Cases, table: dict[str, Formula], x: Any, y: Any) -> None:
 
 
 def add_named(cases: Cases) -> None:
-    x, y = np.float32([[5.5], [-2], [3]]), np.float32([1.5, -2, 3, 0.25])
+    x, y = of.float32([[5.5], [-2], [3]]), of.float32([1.5, -2, 3, 0.25])
     add_table(cases, NUMERIC | FLOATING, x, y)
-    add_table(cases, NUMERIC, np.int32([[7], [-7], [-2**31]]), np.int32([2, -1, -7]))
-    add_table(cases, NUMERIC, np.uint16([[65535], [3]]), np.uint16([65535, 2]))
-    add_table(cases, BITWISE, np.int16([[-300], [77]]), np.int16([0, 3, 9]))
+    add_table(cases, NUMERIC, of.int32([[7], [-7], [-2**31]]), of.int32([2, -1, -7]))
+    add_table(cases, NUMERIC, of.uint16([[65535], [3]]), of.uint16([65535, 2]))
+    add_table(cases, BITWISE, of.int16([[-300], [77]]), of.int16([0, 3, 9]))
     add_table(cases, LOGIC, np.array([[False], [True]]), np.array([False, True]))
-    add_table(cases, LOGIC, np.float32([0, 0, 2, 0.5]), np.int32([0, 4, 0, 256]))
+    add_table(cases, LOGIC, of.float32([0, 0, 2, 0.5]), of.int32([0, 4, 0, 256]))
     cases.add("boolean_not", [np.array([True, False])], np.array([False, True]))
     for dtype in np.int8, np.uint32, np.uint64:
         bits = np.array([0, 5, 127], dtype)
         cases.add("toggle_bits", [bits], ~bits)
-    cases.add("divide_no_nan", [np.float32([1, 0, 6]), np.float32([0, 0, 4])],
-              np.float32([0, 0, 1.5]))
+    cases.add("divide_no_nan", [of.float32([1, 0, 6]), of.float32([0, 0, 4])],
+              of.float32([0, 0, 1.5]))
     for op in "divide", "truncatediv", "floordiv", "mod":
         want = [-1, 1] if op == "mod" else [-3, 3]
-        cases.add(op, [np.int64([-7, 7]), np.int64(2)], np.int64(want))
-        cases.error(op, [np.int64([-7, 7]), np.int64(0)], "integer division by zero")
-    cases.add("Pow", [np.int8([3, -1, 2, 0]), np.int8([5, -3, -1, 0])], np.int8([-13, -1, 0, 1]))
-    cases.add("add", [np.int32([1, 2]), np.float16(0.5)], np.float16([1.5, 2.5]), name="mixed")
+        cases.add(op, [of.int64([-7, 7]), np.int64(2)], of.int64(want))
+        cases.error(op, [of.int64([-7, 7]), np.int64(0)], "integer division by zero")
+    cases.add("Pow", [of.int8([3, -1, 2, 0]), of.int8([5, -3, -1, 0])], of.int8([-13, -1, 0, 1]))
+    cases.add("add", [of.int32([1, 2]), np.float16(0.5)], of.float16([1.5, 2.5]), name="mixed")
     cases.add("add", [x, y, x], x + y, name="surplus input")
     cases.add("add", [np.zeros((0, 4), np.float32), y], np.zeros((0, 4), np.float32))
     cases.error("add", [x], "one input")
@@ -83,13 +83,14 @@ def add_named(cases: Cases) -> None:
 
 
 def add_merges(cases: Cases) -> None:
-    parts = np.float32([[1, -2, 3], [4, 5, -6], [-8, 0, 12]])
-    for op, reduce in ("mergeadd", np.sum), ("mergeavg", np.mean), ("mergemax", np.max):
-        cases.add(op, list(parts), reduce(parts, axis=0), rtol=1e-7)
+    parts = of.float32([[1, -2, 3], [4, 5, -6], [-8, 0, 12]])
+    merged = {"mergeadd": parts.sum(0), "mergeavg": parts.mean(0), "mergemax": parts.max(0)}
+    for op, want in merged.items():
+        cases.add(op, list(parts), want, rtol=1e-7)
         cases.add(op, [parts[0]], parts[0])
         cases.error(op, [parts, parts[0]], "shapes differ")
-    cases.add("mergeavg", [np.int8([100, 1]), np.int8([100, 2])], np.float32([100, 1.5]))
-    cases.add("mergeavg", [np.float16([60000])] * 2, np.float16([60000]))
+    cases.add("mergeavg", [of.int8([100, 1]), of.int8([100, 2])], of.float32([100, 1.5]))
+    cases.add("mergeavg", [of.float16([60000])] * 2, of.float16([60000]))
 
 
 def add_edges(cases: Cases) -> None:
@@ -97,17 +98,17 @@ def add_edges(cases: Cases) -> None:
     point = shape * np.exp(np.tile([-3, -0.1, 0.5, 3], 9) / np.sqrt(shape + 1))
     cases.add("pairwise/igamma", [shape, point], special.gammainc(shape, point), rtol=1e-10)
     cases.add("pairwise/igammac", [shape, point], special.gammaincc(shape, point), rtol=1e-10)
-    base, exponent = np.float32([3, 10, 7, 49, 9, -3, 5]), np.float32([2, 3, 5, 0.5, 1.5, 7, 1])
-    cases.add("pairwise/pow", [base, exponent], np.float32([9, 1000, 16807, 7, 27, -2187, 5]),
+    base, exponent = of.float32([3, 10, 7, 49, 9, -3, 5]), of.float32([2, 3, 5, 0.5, 1.5, 7, 1])
+    cases.add("pairwise/pow", [base, exponent], of.float32([9, 1000, 16807, 7, 27, -2187, 5]),
               name="exact powers")
     for dtype in np.float16, np.float32:
         cases.add("transform_bool/match_condition", [np.array([0.1, 0.2], dtype)],
                   np.array([True, False]), params=[0.1, 0, 10])
-    cases.add("transform_same/compare_and_set", [np.uint8([1, 2])], np.uint8([255, 2]),
+    cases.add("transform_same/compare_and_set", [of.uint8([1, 2])], of.uint8([255, 2]),
               params=[1, 300])
-    cases.add("pairwise/abs_max", [np.int32([-2**31]), np.int32([5])], np.int32([-2**31]))
-    cases.add("transform_same/round", [np.float32([0.49999997, 8388609, -2.5])],
-              np.float32([0, 8388609, -3]))
+    cases.add("pairwise/abs_max", [of.int32([-2**31]), of.int32([5])], of.int32([-2**31]))
+    cases.add("transform_same/round", [of.float32([0.49999997, 8388609, -2.5])],
+              of.float32([0, 8388609, -3]))
 
 
 def main() -> None:

@@ -12,9 +12,20 @@ all_distances, shape, dtype, seed, rtol, atol and name.
 import json
 import math
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
+
+
+class _Typed:
+    """`of.int8([1, 2])` is an array of that type."""
+
+    def __getattr__(self, dtype: str) -> Callable[[Any], NDArray[Any]]:
+        return lambda values: np.array(values, dtype)
+
+
+of = _Typed()
 
 
 def _number(value: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from cases import Cases
+from cases import Cases, of
 
 rng = np.random.default_rng(2)
 
@@ -86,11 +86,11 @@ x = array(1, 3, 2, 3)
 y = peer("conv_transpose2d", x, w, b[:2], **OPTIONS)
 add_variants("deconv2d", x, [w], [b[:2]], y, WINDOW)
 y = peer("conv_transpose2d", x, w, output_padding=(1, 0), **OPTIONS)
-cases.add("conv2d_input_bp", [np.int32(y.shape), w, x], y, iargs=[*WINDOW, 0, 1])
+cases.add("conv2d_input_bp", [of.int32(y.shape), w, x], y, iargs=[*WINDOW, 0, 1])
 y = last(peer("conv_transpose2d", x, w, stride=2)[:, :, 1:4, :5])
 SAME = [3, 2, 2, 2, 0, 0, 1, 1, 1, 1]
-cases.add("deconv2d_tf", [np.int32(y.shape), formats(w)[0], last(x)], y, iargs=SAME)
-cases.error("deconv2d_tf", [np.int32([1, 5, 5, 2]), formats(w)[0], last(x)], "wrong size",
+cases.add("deconv2d_tf", [of.int32(y.shape), formats(w)[0], last(x)], y, iargs=SAME)
+cases.error("deconv2d_tf", [of.int32([1, 5, 5, 2]), formats(w)[0], last(x)], "wrong size",
             iargs=SAME)
 cases.error("deconv2d", [x, w], "all padding", iargs=[3, 2, 1, 1, 2, 0, 1, 1, 0, 0, 1])
 cases.save()

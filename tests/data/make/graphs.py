@@ -20,7 +20,8 @@ def pack(folder: Path) -> None:
         home = description.parent
         case = json.loads(description.read_text())
         arrays[f"{home.name}/graph"] = np.fromfile(home / "graph.fb", np.uint8)
-        arrays[f"{home.name}/tolerance"] = np.array([case.get("rtol", 1e-4), case.get("atol", 1e-5)])
+        tolerance = [case.get("rtol", 1e-4), case.get("atol", 1e-5)]
+        arrays[f"{home.name}/tolerance"] = np.array(tolerance)
         for kind, files in (("in", case["inputs"]), ("out", case["outputs"])):
             for name, file in files.items():
                 arrays[f"{home.name}/{kind}/{name}"] = np.load(home / file)

@@ -9,7 +9,7 @@ import scipy.ndimage
 import torch
 import torch.nn.functional as functional
 
-from cases import Cases
+from cases import Cases, of
 
 cases = Cases("image")
 rng = np.random.default_rng(2)
@@ -25,7 +25,8 @@ def interpolate(size: tuple[int, int], mode: str, **options: bool) -> NDArray[An
     return functional.interpolate(planes, size, mode=mode, **options).permute(0, 2, 3, 1).numpy()
 
 
-def sample(image: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any], order: int, **options: Any) -> NDArray[Any]:
+def sample(image: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any], order: int,
+           **options: Any) -> NDArray[Any]:
     grid = np.meshgrid(rows, columns, range(image.shape[-1]), indexing="ij")
     return np.asarray(scipy.ndimage.map_coordinates(image, grid, order=order, **options))
 
@@ -47,7 +48,7 @@ near("resize_bicubic", [x, (7, 9)], interpolate((7, 9), "bicubic", align_corners
      bargs=[True])
 near("resize_bicubic", [x, (8, 10)], interpolate((8, 10), "bicubic", antialias=True),
      bargs=[False, True])
-ramp = np.uint8([0, 10, 20, 250]).reshape(1, 1, 4, 1)
+ramp = of.uint8([0, 10, 20, 250]).reshape(1, 1, 4, 1)
 cases.add("resize_nearest_neighbor", [ramp, (1, 3)], ramp[:, :, [0, 2, 3]], bargs=[True])
 near("resize_bilinear", [ramp, (1, 3)], np.reshape([0, 15, 250], (1, 1, 3, 1)), bargs=[True])
 near("resize_area", [ramp[:, :, 3:], (2, 2)], np.full((1, 2, 2, 1), 250), bargs=[True])
@@ -59,7 +60,7 @@ cases.error("resize_bicubic", [x, (2, 2)], "both conventions", bargs=[True, True
 cases.error("image_resize", [x, (2, 2)], "unsupported method", iargs=[2])
 cases.error("image_resize", [x, (2, 2)], "antialiasing", iargs=[0], bargs=[False, True])
 
-boxes = np.float32([[0, 0, 1, 1], [0.9, 0.2, 0.1, 0.7], [-0.2, 0.3, 0.6, 1.4]])
+boxes = of.float32([[0, 0, 1, 1], [0.9, 0.2, 0.1, 0.7], [-0.2, 0.3, 0.6, 1.4]])
 owners = [1, 0, 1]
 for method in (0, 1):
     crops = [sample(x[owner], np.linspace(top, bottom, 4) * 3, np.linspace(left, right, 3) * 4,
@@ -72,21 +73,22 @@ cases.error("crop_and_resize", [x, boxes, [0, 2, 0], (2, 2)], "no such image")
 
 for same, padding in ((0, (0, 0)), (1, (1, 1))):
     padded = np.pad(x, ((0, 0), (0, same), padding, (0, 0)))
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (1, 2))[:, ::2, :, :, ::2]
+    slide = np.lib.stride_tricks.sliding_window_view
+    windows = slide(slide(padded, 3, 1), 3, 2)[:, ::2, :, :, ::2]
     patches = windows.transpose(0, 1, 2, 4, 5, 3).reshape(*windows.shape[:3], 12)
     cases.add("extract_image_patches", [x], patches, iargs=[2, 3, 2, 1, 2, 1, same])
 cases.add("extract_image_patches", [x], np.zeros((2, 0, 5, 10), np.float32),
           iargs=[5, 1, 1, 1, 1, 1, 0])
 cases.error("extract_image_patches", [x], "stride 0", iargs=[2, 2, 0, 1, 1, 1, 0])
 
-rgb = np.vstack([rng.uniform(size=(9, 3)).round(2), np.eye(3), [[0, 0, 0], [0.5, 0.5, 0.5]]])
+rgb = np.vstack([rng.uniform(size=(9, 3)).round(2), np.eye(3), np.zeros(3), np.full(3, 0.5)])
 hsv = np.array([colorsys.rgb_to_hsv(*pixel) for pixel in rgb])
-near("rgb_to_hsv", [np.float32(rgb)], hsv)
-near("hsv_to_rgb", [np.float32(hsv.T)], rgb.T, iargs=[0])
+near("rgb_to_hsv", [of.float32(rgb)], hsv)
+near("hsv_to_rgb", [of.float32(hsv.T)], rgb.T, iargs=[0])
 for amount in (-0.3, 1.6):
-    near("adjust_hue", [np.float32(rgb), amount],
+    near("adjust_hue", [of.float32(rgb), amount],
          np.array([colorsys.hsv_to_rgb((h + amount) % 1, s, v) for h, s, v in hsv]))
-    near("adjust_saturation", [np.float32(rgb)],
+    near("adjust_saturation", [of.float32(rgb)],
          np.array([colorsys.hsv_to_rgb(h, np.clip(s * amount, 0, 1), v) for h, s, v in hsv]),
          params=[amount])
     mean = x.mean(axis=(1, 2), keepdims=True)
@@ -96,9 +98,9 @@ cases.error("adjust_hue", [rgb], "no delta")
 cases.error("adjust_contrast_v2", [rgb, 2.0], "rank 2")
 
 # Boxes 0 to 2 overlap by 9/11 or 2/3, and so do 3 and 4. The corners of box 1 are swapped.
-boxes = np.float32([[0, 0, 1, 1], [1, 1.1, 0, 0.1], [0, -0.1, 1, 0.9], [0, 10, 1, 11],
+boxes = of.float32([[0, 0, 1, 1], [1, 1.1, 0, 0.1], [0, -0.1, 1, 0.9], [0, 10, 1, 11],
                     [0, 10.1, 1, 11.1], [0, 100, 1, 101]])
-scores = np.float32([0.75, 0.9, 0.6, 0.95, 0.5, 0.3])
+scores = of.float32([0.75, 0.9, 0.6, 0.95, 0.5, 0.3])
 for op in ("non_max_suppression", "non_max_suppression_v3"):
     cases.add(op, [boxes, scores, 9], np.array([3, 1, 5]))
     cases.add(op, [boxes, scores, 9, 0.7], np.array([3, 1, 2, 5]))

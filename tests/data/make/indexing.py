@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cases import Cases
+from cases import Cases, of
 
 cases = Cases("indexing")
 add, error = cases.add, cases.error
@@ -140,7 +140,7 @@ def masking() -> None:
         add("select", [mask[:, 0].T, x, y], np.where(mask[:, 0].T, x, y))
     square, chosen = draw(3, 3), np.array([True, False, True])
     add("Where", [chosen, square, -square], np.where(chosen[:, None], square, -square))
-    add("select", [mask, t, np.float32(np.nan)], np.where(mask, t, np.float32(np.nan)))
+    add("select", [mask, t, of.float32(np.nan)], np.where(mask, t, of.float32(np.nan)))
     error("select", [mask, square, square], "the shapes do not match")
     for condition in mask, np.array([0, np.nan, -0.0, 2]), np.True_, mask[:0], mask & ~mask:
         add("Where", [condition], np.argwhere(condition))

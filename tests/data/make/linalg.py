@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cases import Cases
+from cases import Cases, of
 
 cases = Cases("linalg")
 rng = np.random.default_rng(1)
@@ -32,8 +32,8 @@ for name in "int8", "uint16", "int64":
 a, b = array(2, 4, 3), array(2, 5, 4)
 cases.add("matmul", [a, b], (a.mT @ b.mT).mT / 2, iargs=[1, 1, 1], params=[0.5, 7])
 cases.add("matmul", [a.astype("int32"), b], a.mT @ b.mT, iargs=[1, 1])
-cases.add("matmul", [np.float32([[np.inf, 1], [1, 1]]), np.float32([[0, 1], [1, 1]])],
-          np.float32([[np.nan, np.inf], [1, 2]]))
+cases.add("matmul", [of.float32([[np.inf, 1], [1, 1]]), of.float32([[0, 1], [1, 1]])],
+          of.float32([[np.nan, np.inf], [1, 2]]))
 cases.error("matmul", [array(2, 3), array(2, 3)], "inner sizes differ")
 cases.error("matmul", [array(2, 2, 3), array(3, 3, 2)], "batches do not broadcast")
 cases.error("matmul", [array(), array(1, 1)], "rank 0")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 import scipy.linalg
 
-from cases import Cases
+from cases import Cases, of
 
 cases = Cases("matrix")
 rng = np.random.default_rng(1)
@@ -54,7 +54,7 @@ cases.add("matrix_determinant", [singular.astype(np.float32)], np.float32(0))
 cases.add("matrix_determinant", [np.zeros((2, 0, 0))], np.ones(2))
 cases.add("matrix_determinant", [np.full((2, 2), np.nan)], np.nan)
 near("matrix_inverse", [a], np.linalg.inv(a), bargs=[True])
-cases.add("matrix_inverse", [np.float16([[2, 0], [1, 4]])], np.float16([[0.5, 0], [-0.125, 0.25]]))
+cases.add("matrix_inverse", [of.float16([[2, 0], [1, 4]])], of.float16([[0.5, 0], [-0.125, 0.25]]))
 cases.error("matrix_inverse", [singular], "singular")
 cases.error("matrix_inverse", [b], "not square")
 cases.error("matrix_inverse", [np.eye(2, dtype=int)], "integers")

@@ -9,7 +9,7 @@ import scipy.stats
 import torch
 import torch.nn.functional as functional
 
-from cases import Cases
+from cases import Cases, of
 
 cases = Cases("nn")
 rng = np.random.default_rng(3)
@@ -32,7 +32,7 @@ def activations() -> None:
     x, first, last = random(2, 3, 4), random(3), random(4)
     cases.add("biasadd", [x, last], x + last)
     cases.add("bias_add", [x, first], x + first[:, None], bargs=[True])
-    cases.add("biasadd", [np.int8([[127, 1]]), np.int8([1, 2])], np.int8([[-128, 3]]))
+    cases.add("biasadd", [of.int8([[127, 1]]), of.int8([1, 2])], of.int8([[-128, 3]]))
     cases.error("biasadd", [x, first], "the bias is too short")
     near("elu", [x], functional.elu(*tensors(x), alpha=0.5), params=[0.5])
     near("elu", [x], functional.elu(*tensors(x)))
@@ -40,9 +40,9 @@ def activations() -> None:
     near("prelu", [x, x[0]], np.where(x >= 0, x, x * x[0]))
     cases.error("prelu", [x, first], "alpha does not fit")
     cases.add("crelu", [x], np.maximum(np.concatenate([x, -x], -1), 0))
-    cases.add("clipbyvalue", [np.float32([-2, 0.25, 3, nan])], np.float32([-1, 0.25, 0.5, nan]),
+    cases.add("clipbyvalue", [of.float32([-2, 0.25, 3, nan])], of.float32([-1, 0.25, 0.5, nan]),
               params=[-1, 0.5])
-    cases.add("ClipByValue", [np.uint8([0, 9, 255])], np.uint8([2, 9, 255]), params=[2, 300])
+    cases.add("ClipByValue", [of.uint8([0, 9, 255])], of.uint8([2, 9, 255]), params=[2, 300])
     cases.error("clipbyvalue", [x], "low is above high", params=[1, 0])
 
 
@@ -55,15 +55,15 @@ def lines() -> None:
         near("standardize", [x], np.nan_to_num(scipy.stats.zscore(x.astype(float), axis)),
              iargs=[axis])
     long = np.arange(1029, dtype=np.float32) % 2
-    cases.add("standardize", [long], np.float32(scipy.stats.zscore(long.astype(float))), rtol=1e-5)
+    cases.add("standardize", [long], of.float32(scipy.stats.zscore(long.astype(float))), rtol=1e-5)
     odd = np.array([[1000, 1000, -inf], [nan, 0, 1], [-inf, -inf, -inf]])
     cases.add("softmax", [odd], np.array([[0.5, 0.5, 0], [nan] * 3, [nan] * 3]))
     cases.add("log_softmax", [[0.0, -1e4]], np.array([0, -1e4]))
-    cases.add("softmax", [np.float16([3, 3])], np.float16([0.5, 0.5]))
+    cases.add("softmax", [of.float16([3, 3])], of.float16([0.5, 0.5]))
     cases.add("softmax", [np.zeros((2, 0))], np.zeros((2, 0)))
     cases.error("softmax", [odd], "no such axis", iargs=[2])
     cases.error("softmax", [[1, 2]], "integers")
-    near("standardize", [np.float32([[1e7, 1e7 + 1], [0.1, 0.1]]), [1]], [[-1, 1], [0, 0]])
+    near("standardize", [of.float32([[1e7, 1e7 + 1], [0.1, 0.1]]), [1]], [[-1, 1], [0, 0]])
     x, first, last = random(2, 3, 4), random(3), random(4)
     near("standardize", [x], scipy.stats.zscore(x, (0, 2)), iargs=[2, 0])
     near("layer_norm", [x, last, -last], scipy.stats.zscore(x, 2) * last - last, iargs=[-1],
@@ -89,7 +89,7 @@ def normalisation() -> None:
     near("fused_batch_norm", [last, gamma, beta, mean[:0], mean[:0]], trained.movedim(1, -1),
          x.mean((0, 2, 3)), x.var((0, 2, 3), ddof=1), iargs=[0, 1])
     cases.error("fused_batch_norm", [x[0], gamma, beta], "rank 3", iargs=[0, 1])
-    near("clipbynorm", [np.float32([[3, 4], [0.3, 0.4], [0, 0], [3e30, 4e30]])],
+    near("clipbynorm", [of.float32([[3, 4], [0.3, 0.4], [0, 0], [3e30, 4e30]])],
          [[0.6, 0.8], [0.3, 0.4], [0, 0], [0.6, 0.8]], iargs=[1], params=[1])
     near("clipbynorm", [x], x * 2 / np.linalg.norm(x), params=[2])
     cases.error("clipbynorm", [x], "a negative limit", params=[-1])
@@ -116,8 +116,8 @@ def quantisation() -> None:
 
 
 def losses() -> None:
-    logits, weights = random(3, 4), np.float32([[2], [0], [0.5]])
-    p, y = np.float32(scipy.special.softmax(random(2, 3, 4), -1).round(2))
+    logits, weights = random(3, 4), of.float32([[2], [0], [0.5]])
+    p, y = of.float32(scipy.special.softmax(random(2, 3, 4), -1).round(2))
     with_logits = functional.binary_cross_entropy_with_logits
     for op, first, errors in (
         ("mean_sqerr_loss", p, functional.mse_loss(*tensors(p, y), reduction="none")),
@@ -153,7 +153,7 @@ def attention() -> None:
         return functional.scaled_dot_product_attention(*steps_first, **options).mT.numpy()
 
     q, k, v = random(2, 3, 2), random(2, 3, 4), random(2, 5, 4)
-    mask = np.float32([[1, 1, 0, 0], [0, 1, 1, 1]])
+    mask = of.float32([[1, 1, 0, 0], [0, 1, 1, 1]])
     kept = torch.from_numpy(mask > 0)[:, None]
     picks = np.tile(np.eye(4), (2, 1, 1))  # As values, these give the weights.
     near("dot_product_attention", [q, k, v], attend(q, k, v, scale=1), iargs=[0, 0])

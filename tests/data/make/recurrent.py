@@ -32,8 +32,9 @@ def flags(given: str) -> list[bool]:
     return [name in given.split() for name in "b lengths h0 c0 peepholes all h c".split()]
 
 
-def step(z: NDArray[Any], c: NDArray[Any], peepholes: NDArray[Any], clip: float, gate: Activation = expit,
-         cell: Activation = np.tanh, out: Activation = np.tanh) -> list[NDArray[Any]]:
+def step(z: NDArray[Any], c: NDArray[Any], peepholes: NDArray[Any], clip: float,
+         gate: Activation = expit, cell: Activation = np.tanh,
+         out: Activation = np.tanh) -> list[NDArray[Any]]:
     """The outputs of lstmBlockCell, from z in the order i, f, g, o."""
     zi, zf, zg, zo = np.split(z, 4, -1)
     i, f, g = gate(zi + peepholes[0] * c), gate(zf + peepholes[1] * c), cell(zg)

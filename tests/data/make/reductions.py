@@ -5,7 +5,7 @@ from typing import Any, Callable
 import numpy as np
 from scipy import special
 
-from cases import Cases
+from cases import Cases, of
 
 rng = np.random.default_rng(4)
 cases = Cases("reductions")
@@ -22,22 +22,22 @@ totals: dict[str, Callable[..., Any]] = {
 }
 for op, total in totals.items():
     cases.add(op, [x], total(x, axis=1), iargs=[-2], **near)
-    cases.add(op, [x, np.int32([2, 0])], total(x, axis=(0, 2), keepdims=True), params=[1], **near)
+    cases.add(op, [x, of.int32([2, 0])], total(x, axis=(0, 2), keepdims=True), params=[1], **near)
 cases.add("reduce_sum", [x], x.sum(keepdims=True), bargs=[True], **near)
 cases.add("reduce_sum", [whole, np.int64(1)], whole.sum(axis=1, dtype=np.int8))
 cases.add("reduce_prod", [whole], whole.prod(axis=0, dtype=np.int8), iargs=[0])
-cases.add("reduce_min", [np.zeros((0, 2), np.int8)], np.int8([127, 127]), iargs=[0])
+cases.add("reduce_min", [np.zeros((0, 2), np.int8)], of.int8([127, 127]), iargs=[0])
 cases.add("reduce_stdev", [x], x.std(axis=2, ddof=1), iargs=[2], bargs=[False, True], **near)
 cases.add("moments", [x], [x.mean(axis=(0, 1)), x.var(axis=(0, 1))], iargs=[0, 1], **near)
 cases.add("l2_loss", [x], (x * x).sum() / 2, **near)
 cases.error("reduce_sum", [x], "axis out of range", iargs=[3])
-cases.error("reduce_sum", [x, np.float32([1])], "axes that are not integers")
+cases.error("reduce_sum", [x, of.float32([1])], "axes that are not integers")
 
 cases.add("argmax", [x], x.argmax(axis=1, keepdims=True), iargs=[1], bargs=[True])
 cases.add("argmax", [x], x.argmax(), bargs=[True])
-cases.add("argmin", [whole, np.int32([1, 2])], whole.reshape(3, 20).argmin(axis=1))
+cases.add("argmin", [whole, of.int32([1, 2])], whole.reshape(3, 20).argmin(axis=1))
 cases.add("ismax", [x], x == x.max(axis=(0, 2), keepdims=True), iargs=[0, 2])
-cases.add("ismax", [np.int32([1, 7, 7])], np.array([False, True, False]))
+cases.add("ismax", [of.int32([1, 7, 7])], np.array([False, True, False]))
 cases.add("ismax", [np.zeros((2, 0))], np.zeros((2, 0), bool), iargs=[1])
 cases.error("argmax", [np.zeros((2, 0))], "no elements", iargs=[1])
 
@@ -51,16 +51,16 @@ for op, scan, start in (("cumsum", np.cumsum, 0), ("cumprod", np.cumprod, 1)):
     cases.add(op, [np.zeros((0, 2))], np.zeros((0, 2)), iargs=[0, 0, 1])
     cases.error(op, [x], "axis out of range", iargs=[0, 0, 3])
 
-cases.add("reduce_same/sum", [x, np.int32([1])], x.sum(axis=1), **near)
-cases.add("reduce_same/sum", [x, np.int32([])], x)
-cases.add("reduce_float/norm_p", [np.float32([3e30, -4e30, 0])],
+cases.add("reduce_same/sum", [x, of.int32([1])], x.sum(axis=1), **near)
+cases.add("reduce_same/sum", [x, of.int32([])], x)
+cases.add("reduce_float/norm_p", [of.float32([3e30, -4e30, 0])],
           np.float32(1e30 * (3**7 + 4**7) ** (1 / 7)), params=[7], rtol=1e-6)
-cases.add("reduce_float/norm_p", [np.float32([[0, 0], [0, np.nan], [1, -np.inf]])],
-          np.float32([0, np.nan, np.inf]), params=[0.5], axes=[1])
+cases.add("reduce_float/norm_p", [of.float32([[0, 0], [0, np.nan], [1, -np.inf]])],
+          of.float32([0, np.nan, np.inf]), params=[0.5], axes=[1])
 cases.error("reduce_float/norm_p", [x], "p is not positive", params=[0])
-cases.add("index_reduce/arg_abs_max", [np.int8([127, -128])], np.int64(1))
-cases.add("index_reduce/arg_abs_min", [np.int8([-128, 127])], np.int64(1))
-cases.add("reduce_same/abs_min", [np.int8([-128, 5])], np.int8(5))
+cases.add("index_reduce/arg_abs_max", [of.int8([127, -128])], np.int64(1))
+cases.add("index_reduce/arg_abs_min", [of.int8([-128, 127])], np.int64(1))
+cases.add("reduce_same/abs_min", [of.int8([-128, 5])], np.int8(5))
 cases.error("reduce_long/count_matches", [x], "no such mode", params=[0, 0, 16])
 cases.error("reduce3/dot", [x, x[:, :2]], "unequal sub-arrays", axes=[1], all_distances=True)
 cases.error("reduce3/dot", [x, x.astype(np.float64)], "two types")

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from cases import Cases
+from cases import Cases, of
 
 cases = Cases("shape")
 add, error = cases.add, cases.error
@@ -216,7 +216,7 @@ def creation() -> None:
     add("range", list(tenths), np.array([0, 0.1, 0.2], np.float32))
     error("range", [], "the step is 0", iargs=[0, 5, 0])
     error("range", [], "too long", iargs=[LOWEST, HIGHEST])
-    error("range", [np.float32(np.nan)], "no count")
+    error("range", [of.float32(np.nan)], "no count")
     add("lin_space", [np.float64(0.1), np.float64(-0.7), ints(7)], np.linspace(0.1, -0.7, 7))
     add("lin_space", [], np.array([2], np.float32), params=[2, 3], iargs=[1])
     error("lin_space", [], "a negative count", params=[2, 3], iargs=[-1])
