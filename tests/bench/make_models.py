@@ -122,7 +122,8 @@ def minilm() -> Recipe:
     mean = net.Div(total, net.ReduceSum(mask, axes=[1], keepdims=0))
     net.Div(mean, net.ReduceL2(mean, axes=[1]), out="embedding")
     model.graph.node.extend(net.nodes)
-    model.graph.output[0].CopyFrom(helper.make_tensor_value_info("embedding", FLOAT, ["n", 384]))
+    output = helper.make_tensor_value_info("embedding", FLOAT, ["batch", 384])
+    model.graph.output[0].CopyFrom(output)
     inputs = {"input_ids": ids, "attention_mask": (ids != 0).astype(np.int64),
               "token_type_ids": np.zeros_like(ids)}
     return load_file(hf_hub_download(repo, "model.safetensors")), model, inputs

@@ -27,7 +27,9 @@ set(embed_prints "row: 2.9584.*: -4.0.*shows a 7")
 
 # What an op of each plugin gives for the numbers 0 to 23 in shape [2, 3, 4].
 set(c_plugin_call plain.halve "[10.  10.5 11.  11.5]]]")
+set(elementwise_call "acme.midpoint --scalar 1" "[10.5 11.  11.5 12. ]")
 set(fold_call "acme.peak_to_peak --axes 0,1" "[20. 20. 20. 20.]")
+set(override_call transform_strict/29 "[0.        0.7777778 0.984127  1.       ]")
 set(soft_clip_call "acme.soft_clip --params 3" "2.1818182 2.25      2.30769")
 set(whole_tensor_call "signals.moving_average --params 0.5" "[[[ 0.     0.5    1.25   2.125]")
 
@@ -39,5 +41,15 @@ foreach(project IN LISTS projects)
     add_install_test(example_${example} program ${example} "${${example}_prints}")
   else()
     add_install_test(example_${example} plugin ${example} ${${example}_call})
+    set_property(TEST install/example_${example} PROPERTY FIXTURES_SETUP example_plugins)
   endif()
 endforeach()
+
+# plugins/README.md and REFERENCE.md against the examples and the registry.
+foreach(part snippets sessions reference)
+  add_test(NAME manual/${part} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh ${part})
+  set_property(TEST manual/${part} PROPERTY
+    ENVIRONMENT SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR})
+endforeach()
+set_property(TEST manual/sessions PROPERTY FIXTURES_REQUIRED installed example_plugins)
+set_property(TEST manual/reference PROPERTY FIXTURES_REQUIRED installed)
