@@ -12,8 +12,9 @@
 namespace opdock::detail {
 namespace {
 
-constexpr int64_t column_block = 64;       // Elements added one after another before a merge.
+constexpr int64_t column_block = 64;         // Elements added one after another before a merge.
 constexpr int64_t buffered_elements = 4096;  // In a block that goes through buffers.
+constexpr int64_t gathered_lanes = 256;  // Their accumulators must fit the cache with the buffers.
 constexpr int64_t vector_lanes = 16;
 
 uint32_t uniform_reads(const FoldGeometry& shape) {
@@ -49,7 +50,8 @@ class Fold : public Launch {
       operands_.push_back({place(view), size_of(view.dtype), buffered ? worker_bytes_ : -1,
                            tile_copy(view.dtype, place.target.isa)});
       if (buffered)
-        worker_bytes_ += round_up((is_write ? 1 : length_) * width_ * size_of(view.dtype), alignment);
+        worker_bytes_ +=
+            round_up((is_write ? 1 : length_) * width_ * size_of(view.dtype), alignment);
     }
     stack_offset_ = worker_bytes_;
     worker_bytes_ += (std::bit_width(static_cast<uint64_t>(blocks_)) + 1) * accumulator_bytes_;
@@ -57,8 +59,9 @@ class Fold : public Launch {
     const int64_t groups = tiles_ * turns_of(shape_.kept);
     if (groups % workers_ != 0 && groups < 4 * workers_ && blocks_ >= 2 * workers_) {
       const auto team = static_cast<uint64_t>(workers_);
-      parts_ = static_cast<int64_t>(std::min(std::has_single_bit(team) ? team : std::bit_ceil(4 * team),
-                                             std::bit_floor(static_cast<uint64_t>(blocks_))));
+      parts_ =
+          static_cast<int64_t>(std::min(std::has_single_bit(team) ? team : std::bit_ceil(4 * team),
+                                        std::bit_floor(static_cast<uint64_t>(blocks_))));
     }
     scratch_bytes = worker_bytes_ * workers_ + parts_ * accumulator_bytes_;
   }
@@ -110,6 +113,7 @@ class Fold : public Launch {
     int64_t width = gathers ? buffered_elements / length_ : int64_t{OD_MAX_LANES};
     // Transposing a few interleaved results is quick only if it takes them all.
     if (gathers && step.chain.empty()) width = std::max(width, vector_lanes);
+    if (gathers) width = std::min(width, gathered_lanes);
     if (workers_ > 1 && shape_.kept.empty()) {
       const int64_t unit = shape_.by_rows ? 1 : 4 * vector_lanes;
       const int64_t share = divide_up(shape_.lanes.size, workers_);

@@ -11,12 +11,17 @@
 namespace opdock::detail {
 namespace {
 
-constexpr int64_t block_elements = 1024;     // Through buffers: they must all fit the first cache.
-constexpr int64_t direct_elements = 65536;   // Without buffers, when rows are handed over whole.
-constexpr int64_t long_row = 128;            // From here on, a call for each row costs little.
-constexpr int64_t transposed_rows = 16;      // A cache line of float32.
+constexpr int64_t block_elements = 1024;    // Through buffers: they must all fit the first cache.
+constexpr int64_t direct_elements = 65536;  // Without buffers, when rows are handed over whole.
+constexpr int64_t long_row = 128;           // From here on, a call for each row costs little.
+constexpr int64_t transposed_rows = 16;     // A cache line of float32.
 constexpr int64_t transposed_columns = 256;
-constexpr int64_t streamed_bytes = 16 << 20;  // A result this large would only flush the cache.
+constexpr int64_t streamed_elements = 256;  // So few that their stores overlap the next reads.
+
+/// A large result would only flush the cache. Costly arithmetic hides the wait for it anyway.
+bool pays_to_stream(const Step& step) {
+  return step.writes[0].bytes() >= uncached_bytes && step.cost() <= 6;
+}
 
 /// The axes of a step as tiles of rows and columns. The write is the last operand.
 struct Geometry {
@@ -104,13 +109,15 @@ class TiledMap : public Launch {
       : shape_(std::move(geometry)),
         flat_(shape_.columns.size < long_row),
         copies_(step.chain.empty()),
-        streams_(step.writes[0].bytes() >= streamed_bytes && !flat_ &&
-                 shape_.columns.strides.back() == 1),
+        streams_(pays_to_stream(step) && !flat_ && shape_.columns.strides.back() == 1),
+        block_(streams_                ? streamed_elements
+               : step.chain.size() > 1 ? block_elements
+                                       : direct_elements),
         isa_(place.target.isa),
         workers_(workers_for(place.target.threads, step.writes[0].size(), step.cost())),
         chain_(step, shape_.uniform_reads(flat_), std::min(step.writes[0].size(), block_elements),
                true) {
-    bool buffered = step.chain.size() > 1;
+    bool buffered = false;
     for (size_t k = 0; k <= step.reads.size(); ++k) {
       const bool is_write = k == step.reads.size();
       const View& view = is_write ? step.writes[0] : step.reads[k];
@@ -121,14 +128,16 @@ class TiledMap : public Launch {
       const bool direct = is_write ? contiguous && !streams_ : contiguous || chain_.takes_single(k);
       operands_.push_back({place(view), size_of(view.dtype), pitch, stride, direct ? -1 : 0,
                            tile_copy(view.dtype, isa_)});
-      buffered = buffered || !direct;
+      buffered = buffered || (!direct && !(is_write && streams_));
     }
     choose_tile(step.writes[0].size(), buffered);
     worker_bytes_ = chain_.scratch_bytes();
     for (Operand& operand : operands_) {
       if (operand.buffer < 0) continue;
       operand.buffer = worker_bytes_;
-      worker_bytes_ += round_up(tile_rows_ * tile_columns_ * operand.width, alignment);
+      const bool is_streamed = streams_ && &operand == &operands_.back();
+      worker_bytes_ +=
+          round_up((is_streamed ? block_ : tile_rows_ * tile_columns_) * operand.width, alignment);
     }
     scratch_bytes = worker_bytes_ * workers_;
   }
@@ -167,8 +176,8 @@ class TiledMap : public Launch {
     tile_rows_ = std::min(shape_.rows.size, budget / tile_columns_);
     if (!flat_ && shape_.is_transposed() && tile_rows_ < transposed_rows) {
       tile_rows_ = std::min(shape_.rows.size, transposed_rows);
-      tile_columns_ = std::min({tile_columns_, block_elements,
-                                transposed_columns * (transposed_rows / tile_rows_)});
+      tile_columns_ = std::min(
+          {tile_columns_, block_elements, transposed_columns * (transposed_rows / tile_rows_)});
     }
     down_ = divide_up(shape_.rows.size, tile_rows_);
     across_ = divide_up(shape_.columns.size, tile_columns_);
@@ -230,30 +239,53 @@ class TiledMap : public Launch {
                int64_t columns) const {
     const size_t reads = operands_.size() - 1;
     const Operand& write = operands_.back();
-    const Tile out = write.buffer < 0 ? tiles[reads]
-                                      : Tile{scratch + write.buffer, streams_ ? 0 : tile_columns_, 1};
-    const int64_t n = flat_ ? rows * columns : columns;
+    const Tile out = write.buffer < 0 || streams_ ? tiles[reads]
+                                                  : Tile{scratch + write.buffer, tile_columns_, 1};
     Slots slots;
     slots[0] = nullptr;
     for (int64_t row = 0; row < (flat_ ? 1 : rows); ++row) {
       for (size_t k = 0; k < reads; ++k)
         slots[k] = tiles[k].data + row * tiles[k].pitch * operands_[k].width;
-      std::byte* target = out.data + row * out.pitch * write.width;
-      if (!chain_.evaluate(slots, scratch, target, first + row * shape_.columns.size, n, frame))
+      if (!compute_row(frame, slots, scratch, out.data + row * out.pitch * write.width,
+                       first + row * shape_.columns.size, flat_ ? rows * columns : columns))
         return false;
-      if (streams_)
-        stream_bytes(tiles[reads].data + row * write.pitch * write.width,
-                     copies_ ? static_cast<const std::byte*>(slots[0]) : target, n * write.width,
-                     isa_);
     }
     if (write.buffer >= 0 && !streams_) write.copy(tiles[reads], out, rows, columns);
     return true;
   }
 
+  bool compute_row(Frame& frame, Slots& slots, std::byte* scratch, std::byte* out, int64_t first,
+                   int64_t n) const {
+    const size_t reads = operands_.size() - 1;
+    const Operand& write = operands_.back();
+    for (int64_t done = 0;; out += block_ * write.width) {
+      const int64_t size = std::min(block_, n - done);
+      std::byte* target = streams_ ? scratch + write.buffer : out;
+      if (streams_) prefetch_reads(slots, size);
+      if (!chain_.evaluate(slots, scratch, target, first + done, size, frame)) return false;
+      if (streams_)
+        stream_bytes(out, copies_ ? static_cast<const std::byte*>(slots[0]) : target,
+                     size * write.width, isa_);
+      if ((done += size) == n) return true;
+      for (size_t k = 0; k < reads; ++k)
+        if (!chain_.takes_single(k))
+          slots[k] = static_cast<const std::byte*>(slots[k]) + size * operands_[k].width;
+    }
+  }
+
+  /// Keeps the reads coming while a block is being streamed out.
+  void prefetch_reads(const Slots& slots, int64_t size) const {
+    for (size_t k = 0; k + 1 < operands_.size(); ++k)
+      if (const Operand& read = operands_[k];
+          read.step == 1 && read.buffer < 0 && (read.pitch != 0 || shape_.rows.size == 1))
+        prefetch(slots[k], 2 * streamed_elements * read.width, size * read.width);
+  }
+
   Geometry shape_;
-  bool flat_;     ///< Rows are short, so kernels get all the rows of a tile as one stretch.
-  bool copies_;   ///< There is no kernel.
-  bool streams_;  ///< The result bypasses the cache.
+  bool flat_;      ///< Rows are short, so kernels get all the rows of a tile as one stretch.
+  bool copies_;    ///< There is no kernel.
+  bool streams_;   ///< The result bypasses the cache.
+  int64_t block_;  ///< The most elements in one call of a kernel.
   Isa isa_;
   int workers_;
   Chain chain_;
@@ -267,8 +299,7 @@ class TiledMap : public Launch {
 
 std::unique_ptr<Launch> compile_map(const Step& step, const Placement& place) {
   Geometry geometry(step);
-  if (step.chain.size() == 1 && geometry.rows.size == 1 &&
-      step.writes[0].bytes() < streamed_bytes) {
+  if (step.chain.size() == 1 && geometry.rows.size == 1 && !pays_to_stream(step)) {
     const auto& [kernel, sources, dtype] = step.chain[0];
     const Shape& strides = geometry.columns.strides;
     const auto is_contiguous = [&](int k) { return strides[k] == 1 || geometry.columns.size == 1; };
