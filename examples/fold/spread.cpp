@@ -10,9 +10,13 @@ struct PeakToPeak {
     T low, high;
   };
   template <class T>
-  Range<T> identity() const { return {INFINITY, -INFINITY}; }
+  Range<T> identity() const {
+    return {INFINITY, -INFINITY};
+  }
   template <class T>
-  Range<T> step(Range<T> range, T x) const { return merge(range, {x, x}); }
+  Range<T> step(Range<T> range, T x) const {
+    return merge(range, {x, x});
+  }
   template <class T>
   Range<T> merge(Range<T> a, Range<T> b) const {
     return {b.low < a.low ? b.low : a.low, b.high > a.high ? b.high : a.high};
@@ -23,7 +27,9 @@ struct PeakToPeak {
 struct Jitter {
   double width = 1;  // float argument 0
   template <class T>
-  T operator()(opdock::Draw<T> draw, T x) const { return x + (T(width) * (draw.uniform() - T(0.5))); }
+  T operator()(opdock::Draw<T> draw, T x) const {
+    return x + (T(width) * (draw.uniform() - T(0.5)));
+  }
 };
 
 OPDOCK_PLUGIN("spread", "1.0", ops) {
