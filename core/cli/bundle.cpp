@@ -32,10 +32,13 @@ bool is_standard(const Plugin& plugin) {
   return plugin.path().parent_path() == core.parent_path() / "opdock";
 }
 
-/// A standard plugin of nothing but overrides is only faster than those beneath it.
+/// A standard plugin that is nowhere the last resort is only faster than those beneath it.
 bool is_accelerator(const Plugin& plugin) {
-  return is_standard(plugin) &&
-         std::ranges::all_of(detail::Access::loaded(plugin)->ops, &detail::Op::overrides);
+  const auto rests_on_it = [&](const OpClass& op) {
+    const Words beneath = overridden_plugins(op);
+    return (beneath.empty() ? op.plugin().name() : beneath.back()) == plugin.name();
+  };
+  return is_standard(plugin) && std::ranges::none_of(default_registry().ops(), rests_on_it);
 }
 
 std::vector<Plugin> chosen_plugins(const Survey& survey, const Words& extras) {

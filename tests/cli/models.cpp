@@ -1,5 +1,6 @@
 // The commands that take a graph, and the limits on files.
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "fixtures.hpp"
 
@@ -207,9 +208,15 @@ BOOST_AUTO_TEST_CASE(runs_after_a_move_with_only_the_runtimes) {
   output_of(
       "'moved bundle/bin/opdock' run 'moved bundle/digits.fb' -i images.npy --expect want.npz");
   BOOST_TEST(!fs::exists("moved bundle/lib/opdock/libreduce3.so"));
-  BOOST_TEST(
-      output_of("mv 'moved bundle' m; ldd m/bin/opdock | grep '=>' | grep -v \"=> $PWD/m/\" | "
-                "grep -Ev '^\\s*lib(c|m|mvec|stdc\\+\\+|gcc_s|gomp|omp)\\.so'; true") == "");
+  std::istringstream libraries(output_of(
+      "mv 'moved bundle' m && ldd m/bin/opdock m/lib/opdock/* | grep '=>' | cut -d' ' -f3"));
+  const Words runtimes{"libc", "libm", "libmvec", "libstdc++", "libgcc_s", "libgomp", "libomp"};
+  for (std::string path; libraries >> path;) {
+    const std::string file = fs::path(path).filename();
+    BOOST_TEST((path.starts_with((folder / "m/").native()) ||
+                std::ranges::count(runtimes, file.substr(0, file.find('.'))) > 0),
+               "it needs " << path);
+  }
   if (!sanitized) BOOST_TEST(std::stoll(output_of("du -sb m")) <= 5'000'000);
 }
 
@@ -241,6 +248,15 @@ BOOST_AUTO_TEST_CASE(carries_an_override_and_the_op_beneath) {
   const json op = json::parse(output_of("made/bin/opdock ops custom/permute --json"))[0];
   BOOST_TEST(op["plugin"] == "faulty");
   BOOST_TEST(op["overrides"] == json::array({"shape"}));
+}
+
+BOOST_AUTO_TEST_CASE(holds_a_standard_plugin_of_overrides_only_on_request) {
+  output_of("opdock bundle sums.fb tree");
+  fs::copy(library("accelerator"), "tree/lib/opdock");
+  output_of("tree/bin/opdock bundle sums.fb plain");
+  BOOST_TEST(listing("plain/lib/opdock") == Words{"libarithmetic.so"});
+  output_of("tree/bin/opdock bundle sums.fb fast --with adding");
+  BOOST_TEST(listing("fast/lib/opdock") == (Words{"libaccelerator.so", "libarithmetic.so"}));
 }
 
 BOOST_AUTO_TEST_CASE(is_written_whole_or_not_at_all) {

@@ -8,6 +8,12 @@
 #ifndef KEYS
 #define KEYS 2
 #endif
+#ifndef FLAGS
+#define FLAGS 0
+#endif
+#ifndef NAME
+#define NAME "adder"
+#endif
 #ifndef ABI
 #define ABI OD_ABI_MAJOR, OD_ABI_MINOR
 #endif
@@ -41,8 +47,12 @@ static int list_ops(void* context, od_registrar* registrar) {
   (void)context;
   /* The second key is that of the one node in data/registry/abs.fb. */
   const od_key keys[] = {{OD_CUSTOM, 0}, {OD_TRANSFORM_SAME, 0}};
-  const od_op op = {
-      .size = sizeof op, .name = "adder", .make = make, .keys = keys, .key_count = KEYS};
+  const od_op op = {.size = sizeof op,
+                    .flags = FLAGS,
+                    .name = NAME,
+                    .make = make,
+                    .keys = keys,
+                    .key_count = KEYS};
   const int status = registrar->add(registrar, &op);
 #ifdef GIVES_UP
   if (status == OD_OK) return registrar->fail(registrar, "its licence has expired", 0, 0);
