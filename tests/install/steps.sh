@@ -72,10 +72,13 @@ package() {
   consume "$1/consumer"
 }
 
-# The working tree stands in for the clone that FetchContent would make.
+# The working tree stands in for the clone that FetchContent would make. The build lies beside the
+# main one, where even the relative paths of sources are those that ccache knows.
 fetch_content() {
-  consume fetch_content -DOPDOCK_URL="$SOURCE" -DFETCHCONTENT_SOURCE_DIR_OPDOCK="$SOURCE" "$@"
-  local built=$work/fetch_content/_deps/opdock-build
+  work=$BUILD-fetch_content
+  trap 'rm -rf "$work"' EXIT
+  consume . -DOPDOCK_URL="$SOURCE" -DFETCHCONTENT_SOURCE_DIR_OPDOCK="$SOURCE" "$@"
+  local built=$work/_deps/opdock-build
   [[ $(ls "$built/lib/opdock") == libsummary_stats.so && ! -e $built/tests ]]
 }
 

@@ -26,7 +26,12 @@ void check_refused(const fs::path& file, std::string_view cause) {
   BOOST_TEST(loaded_libraries() == libraries);
 }
 
-int count_from(const Registry& registry) { return *registry.at("count")(Args{}).data<int>(); }
+/// The op counts how often it is prepared, which a plain call might not do afresh.
+int count_from(const Registry& registry) {
+  const Tensor count = Tensor::scalar(0);
+  registry.at("count").prepare({}).run({}, count);
+  return *count.data<int>();
+}
 
 }  // namespace
 
