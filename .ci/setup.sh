@@ -33,6 +33,7 @@ build() {
   shift
   if command -v ccache >/dev/null; then
     export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
+    export CCACHE_COMPILERCHECK=content # Else the date of kernels.specs counts.
   fi
   is_debian_12 || options+=(-DOPDOCK_WERROR=OFF) # Other compilers have other warnings.
   cmake --preset "$preset" --log-level=WARNING "${options[@]}" >/dev/null

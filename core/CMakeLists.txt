@@ -38,7 +38,8 @@ set_target_properties(opdock PROPERTIES
 target_include_directories(opdock PUBLIC ${headers} PRIVATE .)
 target_include_directories(opdock SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_features(opdock PUBLIC cxx_std_20)
-target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-O2> -fno-trapping-math -ffp-contract=off)
+target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-O2> -fno-plt -fno-semantic-interposition
+  -fno-trapping-math -ffp-contract=off)
 # Their loops must vectorise.
 set_source_files_properties(tensor/cast.cpp tensor/tile.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

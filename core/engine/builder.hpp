@@ -69,7 +69,8 @@ class Builder {
   View allocate_like(DType dtype, const Shape& shape, const std::vector<View>& models);
   std::optional<std::vector<View>> attempt(const std::shared_ptr<const Binding>& op,
                                            const std::vector<View>& inputs, const Args& args,
-                                           const std::string& node, const std::vector<DType>& types);
+                                           const std::string& node,
+                                           const std::vector<DType>& types);
   void emit(Step step);
   void note_draw(Kernel& kernel, int64_t count);
 

@@ -101,7 +101,8 @@ int64_t fold_constants(Work& work, size_t first_step, size_t first_buffer,
         if (buffer.kind == Buffer::Kind::constant) continue;
         check_memory(allocated += buffer.extent.high, folding.most_bytes);
         buffer.kind = Buffer::Kind::constant;
-        buffer.data = (memory[view.buffer - first_buffer] = allocate_bytes(buffer.extent.high)).get();
+        buffer.data =
+            (memory[view.buffer - first_buffer] = allocate_bytes(buffer.extent.high)).get();
         // What a kernel leaves unwritten must not make equal constants differ.
         std::memset(buffer.data, 0, buffer.extent.high);
       }

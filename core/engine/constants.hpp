@@ -8,8 +8,8 @@
 
 namespace opdock::detail {
 
-/// Lets the plans of one graph share computed constants, such as packed weights. It goes by content,
-/// so an op need not say what a constant depends on.
+/// Lets the plans of one graph share computed constants, such as packed weights. It goes by
+/// content, so an op need not say what a constant depends on.
 class ConstantPool {
  public:
   /// Memory that holds the same bytes as `fresh`: an earlier copy if one is still in use.

@@ -43,8 +43,8 @@ std::vector<View> views_of(od_values values) {
 }
 
 Shape shape_of(od_ints ints) {
-  ensure(ints.count >= 0 && ints.count <= OD_MAX_RANK, "rank {} is over the limit of {}", ints.count,
-         int{OD_MAX_RANK});
+  ensure(ints.count >= 0 && ints.count <= OD_MAX_RANK, "rank {} is over the limit of {}",
+         ints.count, int{OD_MAX_RANK});
   return {ints.data, ints.data + ints.count};
 }
 
@@ -54,7 +54,10 @@ class HostCall : public od_call {
  public:
   HostCall(Builder& builder, const std::shared_ptr<const Origin>& origin,
            const std::vector<View>& given, const Args& args)
-      : od_call{}, builder_(builder), origin_(origin), bools_(args.bargs.begin(), args.bargs.end()) {
+      : od_call{},
+        builder_(builder),
+        origin_(origin),
+        bools_(args.bargs.begin(), args.bargs.end()) {
     size = sizeof(od_call);
     isa = static_cast<int32_t>(builder.options().target.isa);
     threads = builder.options().target.threads;

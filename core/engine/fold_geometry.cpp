@@ -59,11 +59,10 @@ std::optional<FoldGeometry> fold_geometry(const Step& step) {
   }
   geometry.along = take_innermost(loops, strides.size());
   const size_t guides = step.guides.size();
-  geometry.by_rows =
-      geometry.lanes.size == 1 ||
-      (geometry.along.size >= long_run &&
-       (geometry.lanes.size < few_lanes ||
-        spacing(geometry.along, guides) <= spacing(geometry.lanes, guides)));
+  geometry.by_rows = geometry.lanes.size == 1 ||
+                     (geometry.along.size >= long_run &&
+                      (geometry.lanes.size < few_lanes ||
+                       spacing(geometry.along, guides) <= spacing(geometry.lanes, guides)));
 
   std::vector<const View*> views;
   views.reserve(step.reads.size() + 1);

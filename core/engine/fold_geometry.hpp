@@ -5,9 +5,9 @@
 
 namespace opdock::detail {
 
-/// How a fold walks its elements. It follows from the step's shape and guides alone, so that neither
-/// threads nor fusion change the order of the arithmetic. Strides are those of the reads, then that
-/// of the write.
+/// How a fold walks its elements. It follows from the step's shape and guides alone, so that
+/// neither threads nor fusion change the order of the arithmetic. Strides are those of the reads,
+/// then that of the write.
 struct FoldGeometry {
   std::vector<Loop> kept;     ///< Over results, outside `lanes`.
   Loop lanes;                 ///< Over the results of one block.

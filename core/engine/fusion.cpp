@@ -82,7 +82,9 @@ class Fuser {
     const auto reads_it_whole = [&](const View& read) {
       return read.buffer != result.buffer || read == result;
     };
-    const auto is_settled = [&](const View& read) { return uses_[read.buffer].last_writer < index; };
+    const auto is_settled = [&](const View& read) {
+      return uses_[read.buffer].last_writer < index;
+    };
     return buffer.kind == Buffer::Kind::temporary && (producer.flags() & barred) == 0 &&
            (consumer.kind == Step::Kind::map || !producer.reads.empty()) &&
            std::all_of(readers.begin(), readers.end(), [&](int r) { return root_[r] == root; }) &&

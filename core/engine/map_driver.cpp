@@ -75,13 +75,16 @@ class DirectMap : public Launch {
 
   void run(Frame& frame) const override {
     frame.use_draw(kernel_->draw);
-    if (workers_ == 1) return stretch(frame, 0, size_);
+    workers_ == 1 ? stretch(frame, 0, size_) : share_out(frame);
+  }
+
+ private:
+  [[gnu::noinline]] void share_out(Frame& frame) const {
     in_parallel(workers_, divide_up(size_, alignment), [&](int64_t begin, int64_t end, int) {
       stretch(frame, begin * alignment, std::min(end * alignment, size_));
     });
   }
 
- private:
   struct Operand {
     Address address;
     int64_t step;  ///< In bytes.

@@ -13,7 +13,7 @@ bool same_bits(double a, double b) {
 }
 
 /// Floats go by their bits, since -0 and 0 can give different results.
-bool same_args(const Args& a, const Args& b) {
+[[gnu::always_inline]] inline bool same_args(const Args& a, const Args& b) {
   const double* real = a.scalar ? std::get_if<double>(&*a.scalar) : nullptr;
   return a.scalar == b.scalar &&
          (real == nullptr || same_bits(*real, std::get<double>(*b.scalar))) &&

@@ -63,16 +63,21 @@ std::vector<Tensor> Prepared::run_fresh(Tensors inputs) const {
 }
 
 void Prepared::run(Tensors inputs, Tensors outputs) const {
-  if (!suits(inputs)) [[unlikely]] {
-    check_like(program_.inputs(), inputs, "input");
-    return Prepared(op_, inputs, args_).run_with(inputs, outputs);
-  }
-  run_with(inputs, outputs);
+  suits(inputs) ? run_with(inputs, outputs) : run_anew(inputs, outputs);
+}
+
+void Prepared::run_anew(Tensors inputs, Tensors outputs) const {
+  check_like(program_.inputs(), inputs, "input");
+  Prepared(op_, inputs, args_).run_with(inputs, outputs);
 }
 
 void Prepared::run_with(Tensors inputs, Tensors outputs) const {
   if (can_write(inputs, outputs)) [[likely]]
     return launch(inputs, outputs);
+  run_and_copy(inputs, outputs);
+}
+
+void Prepared::run_and_copy(Tensors inputs, Tensors outputs) const {
   check_like(program_.outputs(), outputs, "output");
   for (size_t i = 0; i < outputs.size(); ++i)
     if (!outputs[i].is_writable()) fail(fmt::format("output {} is read-only", i));
@@ -102,6 +107,10 @@ bool Prepared::suits(Tensors inputs) const {
   if (inputs.size() != ports.size()) return false;
   for (size_t i = 0; i < inputs.size(); ++i)
     if (!ports[i].fits(inputs[i])) return false;
+  return (fixed_.empty() && inspected_.empty()) || has_same_contents(inputs);
+}
+
+bool Prepared::has_same_contents(Tensors inputs) const {
   for (const auto& [index, weights] : fixed_)
     if (inputs[index].data() != weights.data()) return false;
   for (const auto& [index, elements] : inspected_)
@@ -110,7 +119,7 @@ bool Prepared::suits(Tensors inputs) const {
 }
 
 /// True if the program may write straight into the outputs.
-inline bool Prepared::can_write(Tensors inputs, Tensors outputs) const {
+[[gnu::always_inline]] inline bool Prepared::can_write(Tensors inputs, Tensors outputs) const {
   if (outputs.size() != program_.outputs().size()) return false;
   for (size_t k = 0; k < outputs.size(); ++k) {
     const Port& output = program_.outputs()[k];
@@ -126,7 +135,13 @@ inline bool Prepared::can_write(Tensors inputs, Tensors outputs) const {
   return true;
 }
 
-inline void Prepared::launch(Tensors inputs, Tensors outputs) const {
+[[gnu::always_inline]] inline void Prepared::launch(Tensors inputs, Tensors outputs) const {
+  if (updated_.empty() && !args_.seed) [[likely]]
+    return program_.run(inputs, outputs, args_.generator);
+  launch_with_state(inputs, outputs);
+}
+
+void Prepared::launch_with_state(Tensors inputs, Tensors outputs) const {
   for (const size_t index : updated_)
     if (!inputs[index].is_writable())
       fail(fmt::format("it updates input {}, which is read-only", index));

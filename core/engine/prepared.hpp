@@ -32,6 +32,12 @@ class Prepared {
   bool can_write(Tensors inputs, Tensors outputs) const;
   void launch(Tensors inputs, Tensors outputs) const;
 
+  // The rarer cases stay out of line, which spares the common one a large stack frame.
+  [[gnu::noinline]] bool has_same_contents(Tensors inputs) const;
+  [[gnu::noinline]] void run_anew(Tensors inputs, Tensors outputs) const;
+  [[gnu::noinline]] void run_and_copy(Tensors inputs, Tensors outputs) const;
+  [[gnu::noinline]] void launch_with_state(Tensors inputs, Tensors outputs) const;
+
   OpClass op_;
   Args args_;
   Program program_;

@@ -86,8 +86,9 @@ Tensor Builder::read(const View& value, DType dtype) {
   if (value.size() == 0) return Tensor::empty(dtype, value.shape);
   const Buffer& buffer = work_.buffers[value.buffer];
   if (buffer.kind != Buffer::Kind::constant) {
-    ensure(buffer.kind == Buffer::Kind::input || static_cast<size_t>(value.buffer) < first_own_buffer_,
-           "only inputs and constants can be read while preparing");
+    ensure(
+        buffer.kind == Buffer::Kind::input || static_cast<size_t>(value.buffer) < first_own_buffer_,
+        "only inputs and constants can be read while preparing");
     if (options_.is_plan || buffer.kind != Buffer::Kind::input) throw NeedsElements{};
     interface_.inputs[buffer.index].is_inspected = true;
   }
@@ -196,7 +197,8 @@ std::pair<View, Shape> Builder::unpad(const View& value) const {
     if (value.shape[axis] == 1) continue;
     const auto found = std::find(whole.strides.begin(), whole.strides.end(), value.strides[axis]);
     const auto original = found - whole.strides.begin();
-    if (found == whole.strides.end() || whole.shape[original] != value.shape[axis]) return unchanged;
+    if (found == whole.strides.end() || whole.shape[original] != value.shape[axis])
+      return unchanged;
     result.shape[axis] = inside.shape[original];
     result.strides[axis] = inside.strides[original];
     std::copy_n(widths.begin() + 2 * original, 2, moved.begin() + 2 * static_cast<int64_t>(axis));

@@ -81,25 +81,9 @@ void Program::reserve() const {
   if (spares_->blocks.empty()) spares_->blocks.push_back(allocate_bytes(workspace_bytes_));
 }
 
-void Program::run(Tensors inputs, Tensors outputs, Generator* generator,
-                  const StepObserver* observer) const {
-  if (!spares_) {
-    alignas(alignment) std::byte workspace[stack_workspace_bytes];
-    return run_in(workspace, inputs, outputs, generator, observer);
-  }
-  std::shared_ptr<std::byte> workspace;
-  if (const std::scoped_lock lock(spares_->mutex); !spares_->blocks.empty()) {
-    workspace = std::move(spares_->blocks.back());
-    spares_->blocks.pop_back();
-  }
-  if (!workspace) workspace = allocate_bytes(workspace_bytes_);
-  run_in(workspace.get(), inputs, outputs, generator, observer);
-  const std::scoped_lock lock(spares_->mutex);
-  spares_->blocks.push_back(std::move(workspace));
-}
-
-inline void Program::run_in(std::byte* workspace, Tensors inputs, Tensors outputs,
-                            Generator* generator, const StepObserver* observer) const {
+[[gnu::always_inline]] inline void Program::run_in(std::byte* workspace, Tensors inputs,
+                                                   Tensors outputs, Generator* generator,
+                                                   const StepObserver* observer) const {
   auto* bases = reinterpret_cast<intptr_t*>(workspace);
   bases[0] = 0;
   bases[arena_base] = reinterpret_cast<intptr_t>(workspace + arena_offset_);
@@ -119,6 +103,23 @@ inline void Program::run_in(std::byte* workspace, Tensors inputs, Tensors output
     if (observer != nullptr) [[unlikely]]
       (*observer)(stage.origins, std::chrono::duration<double>(Clock::now() - start).count());
   }
+}
+
+void Program::run(Tensors inputs, Tensors outputs, Generator* generator,
+                  const StepObserver* observer) const {
+  if (!spares_) {
+    alignas(alignment) std::byte workspace[stack_workspace_bytes];
+    return run_in(workspace, inputs, outputs, generator, observer);
+  }
+  std::shared_ptr<std::byte> workspace;
+  if (const std::scoped_lock lock(spares_->mutex); !spares_->blocks.empty()) {
+    workspace = std::move(spares_->blocks.back());
+    spares_->blocks.pop_back();
+  }
+  if (!workspace) workspace = allocate_bytes(workspace_bytes_);
+  run_in(workspace.get(), inputs, outputs, generator, observer);
+  const std::scoped_lock lock(spares_->mutex);
+  spares_->blocks.push_back(std::move(workspace));
 }
 
 Tensor Program::result(size_t index, Tensors inputs, Tensors outputs) const {

@@ -18,11 +18,14 @@ struct Port {
 
   /// True if the tensor has this type and lies in memory this way.
   bool fits(const Tensor& tensor) const {
-    if (tensor.dtype() != dtype || tensor.shape().size() != shape.size()) return false;
-    for (size_t axis = 0; axis < shape.size(); ++axis)
-      if (tensor.shape()[axis] != shape[axis] ||
-          (tensor.strides()[axis] != strides[axis] && shape[axis] > 1 && tensor.size() > 0))
+    const size_t rank = shape.size();
+    if (tensor.dtype() != dtype || tensor.shape().size() != rank) return false;
+    for (size_t axis = 0; axis < rank; ++axis) {
+      if (tensor.shape()[axis] != shape[axis]) [[unlikely]]
         return false;
+      if (tensor.strides()[axis] != strides[axis]) [[unlikely]]
+        if (shape[axis] > 1 && tensor.size() > 0) return false;
+    }
     return true;
   }
 };

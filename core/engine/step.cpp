@@ -34,7 +34,8 @@ bool is_uniform(const View& view) {
 }
 
 bool covers(const View& view, const Buffer& buffer) {
-  if (view.offset != 0 || view.bytes() != buffer.extent.high || buffer.extent.low != 0) return false;
+  if (view.offset != 0 || view.bytes() != buffer.extent.high || buffer.extent.low != 0)
+    return false;
   int64_t expected = view.size();
   for (const int64_t axis : memory_order(view.strides)) {
     if (view.shape[axis] <= 1) continue;
@@ -45,8 +46,8 @@ bool covers(const View& view, const Buffer& buffer) {
 }
 
 Tensor tensor_over(const View& view, std::byte* base, std::shared_ptr<const void> owner) {
-  return Tensor::borrow(static_cast<void*>(base + view.offset), view.dtype, view.shape, view.strides,
-                        std::move(owner));
+  return Tensor::borrow(static_cast<void*>(base + view.offset), view.dtype, view.shape,
+                        view.strides, std::move(owner));
 }
 
 }  // namespace opdock::detail

@@ -21,7 +21,9 @@ inline int workers_for(int threads, int64_t items, int64_t cost) {
 template <class Body>
 void in_parallel(int workers, int64_t n, const Body& body) {
   if (workers <= 1) return body(int64_t{0}, n, 0);
-  const auto start = [&](int64_t worker) { return n / workers * worker + std::min(worker, n % workers); };
+  const auto start = [&](int64_t worker) {
+    return n / workers * worker + std::min(worker, n % workers);
+  };
   const auto part = [&](int worker) { body(start(worker), start(worker + 1), worker); };
   run_on_pool(workers, std::cref(part));
 }

@@ -14,7 +14,8 @@ std::string show(const od_detail& detail) {
       constexpr int64_t most = 2 * OD_MAX_RANK;
       const int64_t* first = detail.list.data;
       return to_text(Shape(first, first + std::min(detail.list.count, most))) +
-             (detail.list.count > most ? fmt::format(" and {} more", detail.list.count - most) : "");
+             (detail.list.count > most ? fmt::format(" and {} more", detail.list.count - most)
+                                       : "");
     }
     default: return "?";
   }

@@ -51,7 +51,7 @@ Descriptor checked(int number) {
 
 /// The loader maps segments without looking at the file's length, and dies of SIGBUS on a cut one.
 void check_segments(const Descriptor& file) {
-  struct stat status {};
+  struct stat status{};
   ensure(fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode), "it is not a regular file");
   const auto length = static_cast<uint64_t>(status.st_size);
   ElfW(Ehdr) header{};

@@ -58,10 +58,11 @@ std::optional<OpClass> Registry::find(Category category, std::string_view name) 
 
 std::optional<OpClass> Registry::find(std::string_view op) const {
   if (const size_t slash = op.find('/'); slash != std::string_view::npos) {
-    const auto category = detail::category_named(op.substr(0, slash));
+    const Category* category = detail::category_named(op.substr(0, slash));
     if (!category) return std::nullopt;
+    if (auto named = find(*category, op.substr(slash + 1))) return named;
     const auto number = as_number(op.substr(slash + 1));
-    return number ? find(*category, *number) : find(*category, op.substr(slash + 1));
+    return number ? find(*category, *number) : std::nullopt;
   }
   const std::scoped_lock lock(state_->mutex);
   if (auto custom = state_->table.find(Category::custom, op)) return handle(std::move(custom));

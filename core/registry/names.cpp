@@ -87,10 +87,11 @@ int64_t custom_op_number(std::string_view name) {
 
 namespace detail {
 
-std::optional<Category> category_named(std::string_view text) {
+const Category* category_named(std::string_view text) {
+#pragma GCC unroll 32  // Comparing with a constant takes no call.
   for (const auto& [value, candidate] : category_names)
-    if (candidate == text) return value;
-  return std::nullopt;
+    if (candidate == text) return &value;
+  return nullptr;
 }
 
 std::string to_text(Key key) { return fmt::format("{}/{}", name(key.category), key.number); }

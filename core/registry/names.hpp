@@ -1,13 +1,13 @@
 #pragma once
 
 #include <opdock/registry.hpp>
-#include <optional>
 #include <string>
 #include <vector>
 
 namespace opdock::detail {
 
-std::optional<Category> category_named(std::string_view text);
+/// Null if there is none.
+const Category* category_named(std::string_view text);
 
 /// "transform_strict/29".
 std::string to_text(Key key);

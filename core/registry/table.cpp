@@ -38,17 +38,19 @@ void Table::bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op
     throw_error("{} claims {}, which {} holds; declare it an override to replace that",
                 describe(*plugin, op), what, describe(*holder->plugin, *holder->op));
   };
-  Entry& stack = by_key_[key];
+  Slot& slot = *by_key_.try_emplace(key).first;
+  Entry& stack = slot.second;
   Entry beneath = stack;
   const auto claim_name = [&](std::string_view op_name) {
-    std::vector<Key>& keys = by_name_[op_name];
-    const auto held = std::find_if(keys.begin(), keys.end(),
-                                   [&](Key other) { return other.category == key.category; });
-    if (held == keys.end()) return keys.push_back(key);
-    const Entry holder = find(*held);
-    if (*held == key || holder->op == &op) return;
+    std::vector<const Slot*>& slots = by_name_[op_name];
+    const auto held = std::find_if(slots.begin(), slots.end(), [&](const Slot* other) {
+      return other->first.category == key.category;
+    });
+    if (held == slots.end()) return slots.push_back(&slot);
+    const Entry holder = (*held)->second;
+    if (*held == &slot || holder->op == &op) return;
     if (op.overrides()) {
-      *held = key;
+      *held = &slot;
       if (!beneath) beneath = holder;
     } else if (const Binding* base = base_of(holder.get())) {
       refuse_clash(base, "the name " + qualified(key.category, op_name));
@@ -69,15 +71,15 @@ Table::Entry Table::find(Key key) const {
 
 Table::Entry Table::find(Category category, std::string_view name) const {
   if (const auto found = by_name_.find(name); found != by_name_.end())
-    for (const Key key : found->second)
-      if (key.category == category) return find(key);
+    for (const Slot* slot : found->second)
+      if (slot->first.category == category) return slot->second;
   return nullptr;
 }
 
 std::vector<Table::Entry> Table::named(std::string_view name) const {
   std::vector<Entry> matches;
   if (const auto found = by_name_.find(name); found != by_name_.end())
-    for (const Key key : found->second) matches.push_back(find(key));
+    for (const Slot* slot : found->second) matches.push_back(slot->second);
   return matches;
 }
 

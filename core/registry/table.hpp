@@ -12,6 +12,10 @@ class Table {
  public:
   using Entry = std::shared_ptr<const Binding>;
 
+  Table() = default;
+  Table(Table&&) = default;
+  Table& operator=(Table&&) = default;
+
   /// Throws Error on a clash, and the table must then be discarded.
   void add(const std::shared_ptr<const LoadedPlugin>& plugin);
 
@@ -28,6 +32,8 @@ class Table {
  private:
   void bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op, Key key);
 
+  using Slot = std::pair<const Key, Entry>;
+
   struct HashKey {
     size_t operator()(Key key) const {
       return static_cast<size_t>(key.number) * 256 + static_cast<size_t>(key.category);
@@ -35,8 +41,8 @@ class Table {
   };
 
   std::unordered_map<Key, Entry, HashKey> by_key_;
-  /// The names point into ops, which `by_key_` keeps alive.
-  std::unordered_map<std::string_view, std::vector<Key>> by_name_;
+  /// It points into `by_key_`, and into the ops that that keeps alive.
+  std::unordered_map<std::string_view, std::vector<const Slot*>> by_name_;
 };
 
 }  // namespace opdock::detail

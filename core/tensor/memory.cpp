@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t huge_page = 2 << 20;
 
 int64_t machine_bytes() {
-  struct sysinfo info {};
+  struct sysinfo info{};
   sysinfo(&info);
   return static_cast<int64_t>((info.totalram + info.totalswap) * info.mem_unit);
 }

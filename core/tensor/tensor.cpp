@@ -88,8 +88,8 @@ Tensor Tensor::borrow(void* data, DType dtype, Shape shape, Shape strides,
 
 Tensor Tensor::borrow(const void* data, DType dtype, Shape shape, Shape strides,
                       std::shared_ptr<const void> owner) {
-  Tensor tensor =
-      borrow(const_cast<void*>(data), dtype, std::move(shape), std::move(strides), std::move(owner));
+  Tensor tensor = borrow(const_cast<void*>(data), dtype, std::move(shape), std::move(strides),
+                         std::move(owner));
   tensor.writable_ = false;
   return tensor;
 }

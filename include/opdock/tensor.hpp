@@ -126,8 +126,12 @@ class OPDOCK_API Tensor {
   friend detail::TensorAccess;
   Tensor(void* data, DType dtype, int64_t size, Shape shape, Shape strides,
          std::shared_ptr<const void> owner)
-      : data_(data), dtype_(dtype), size_(size), shape_(std::move(shape)),
-        strides_(std::move(strides)), owner_(std::move(owner)) {}
+      : data_(data),
+        dtype_(dtype),
+        size_(size),
+        shape_(std::move(shape)),
+        strides_(std::move(strides)),
+        owner_(std::move(owner)) {}
   void* checked_data(DType wanted) const;
   Tensor view(int64_t offset, Shape shape, Shape strides) const;
 
@@ -145,23 +149,28 @@ class OPDOCK_API Tensor {
 class Tensors {
  public:
   Tensors() = default;
-  Tensors(const Tensor& one) : array_(&one), size_(1) {}
-  Tensors(const std::vector<Tensor>& many) : array_(many.data()), size_(many.size()) {}
+  Tensors(const Tensor& one) : first_(&one), size_(1) {}
+  Tensors(const std::vector<Tensor>& many) : first_(many.data()), size_(many.size()) {}
 
   /// One entry of a braced list.
   struct Entry {
     Entry(const Tensor& entry) : tensor(&entry) {}
     const Tensor* tensor;
   };
-  Tensors(std::initializer_list<Entry> many) : entries_(std::data(many)), size_(many.size()) {}
+  Tensors(std::initializer_list<Entry> many)
+      : first_(std::data(many)), size_(many.size()), is_list_(true) {}
 
   size_t size() const { return size_; }
-  const Tensor& operator[](size_t i) const { return entries_ ? *entries_[i].tensor : array_[i]; }
+  const Tensor& operator[](size_t i) const {
+    return is_list_ ? *static_cast<const Entry*>(first_)[i].tensor
+                    : static_cast<const Tensor*>(first_)[i];
+  }
 
  private:
-  const Tensor* array_ = nullptr;
-  const Entry* entries_ = nullptr;
-  size_t size_ = 0;
+  // Two words, so that it is passed in registers.
+  const void* first_ = nullptr;
+  uint32_t size_ = 0;
+  bool is_list_ = false;
 };
 
 }  // namespace opdock

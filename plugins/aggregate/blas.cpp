@@ -57,7 +57,8 @@ void general_product(const Call& call) {
   const double alpha = call.param(0, 1);
   const double beta = call.param(1, 0);
   const Value zero = call.constant(0.0).as(c.dtype());
-  c.assign(combine(alpha, alpha == 0 ? zero : gemm::matmul(call, a, b), beta, beta == 0 ? zero : c));
+  c.assign(
+      combine(alpha, alpha == 0 ? zero : gemm::matmul(call, a, b), beta, beta == 0 ? zero : c));
   target.store();
 }
 

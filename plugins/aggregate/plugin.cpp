@@ -8,8 +8,8 @@ Buffer::Buffer(const Call& call, int64_t index, const char* name)
       flat_(input_.as(compute_type(input_.dtype())).dense().reshape({input_.size()})) {
   const DType dtype = call.input(0).dtype();
   require(is_float(dtype), "takes floats, but got {}", dtype);
-  require(input_.dtype() == dtype || input_.size() == 0, "its tensors must have one type, {}, but {} is {}", dtype, name,
-          input_.dtype());
+  require(input_.dtype() == dtype || input_.size() == 0,
+          "its tensors must have one type, {}, but {} is {}", dtype, name, input_.dtype());
   flat_ = flat_.as(compute_type(dtype));
 }
 

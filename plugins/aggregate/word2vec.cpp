@@ -55,7 +55,8 @@ void hierarchic_softmax(const Call& call) {
   dispatch<Floats>(h.dtype(), [&]<class T>() {
     call.run({h, table}, {w.first(n), e.first(n)},
              [=](const Run&, const T* hidden, const T* logistic, T* weights, T* error) {
-               Learner<T>{n, logistic, table_len, T(alpha), frozen, hidden, error}.tree_step(weights, code);
+               Learner<T>{n, logistic, table_len, T(alpha), frozen, hidden, error}.tree_step(
+                   weights, code);
              });
   });
   w.store();
@@ -83,21 +84,25 @@ struct Round {
         neg_len(call.iarg(at + 6)),
         frozen(call.iarg(frozen_at) != 0),
         alpha(call.param(0, 0.025)),
-        seed(call.param(1, 0) < 0 ? convert<int64_t>(call.param(1)) : convert<uint64_t>(call.param(1, 0))),
+        seed(call.param(1, 0) < 0 ? convert<int64_t>(call.param(1))
+                                  : convert<uint64_t>(call.param(1, 0))),
         trained(0) {
     constexpr int64_t max_neg_rounds = 65536;
     require(n > 0, "n must be positive, but is {}", n);
-    require(neg_rounds <= max_neg_rounds, "neg_rounds must be at most {}, but is {}", max_neg_rounds, neg_rounds);
+    require(neg_rounds <= max_neg_rounds, "neg_rounds must be at most {}, but is {}",
+            max_neg_rounds, neg_rounds);
     const int64_t hs_rounds = count_argument(call, at + 1, "hs_rounds");
     const Shape all = call.iargs();
     const int64_t expected = checked_sum(lists_at, checked_product(2, hs_rounds));
-    require(std::ssize(all) == expected, "needs {} integer arguments with its lists, but got {}", expected, all.size());
+    require(std::ssize(all) == expected, "needs {} integer arguments with its lists, but got {}",
+            expected, all.size());
     points.assign(all.begin() + lists_at, all.end() - hs_rounds);
     codes.assign(all.end() - hs_rounds, all.end());
   }
 
   template <class T>
-  void run(const T* table, const T* neg_table, T* syn0, T* syn1, T* syn1neg, T* infer, T* scratch) const {
+  void run(const T* table, const T* neg_table, T* syn0, T* syn1, T* syn1neg, T* infer,
+           T* scratch) const {
     T* hidden = scratch;
     T* error = scratch + n;
     const auto add = [&](const T* from, T* to) {
@@ -139,8 +144,10 @@ void train(const Call& call, const Round& round) {
   if (round.frozen) infer.require_row(0, n);
   if (round.neg_rounds > 0) {
     require(round.vocab > 1 && round.neg_len > 0,
-            "negative sampling needs vocab > 1 and neg_len > 0, but they are {} and {}", round.vocab, round.neg_len);
-    require(round.word >= 0 && round.word < round.vocab, "word {} is outside a vocabulary of {}", round.word, round.vocab);
+            "negative sampling needs vocab > 1 and neg_len > 0, but they are {} and {}",
+            round.vocab, round.neg_len);
+    require(round.word >= 0 && round.word < round.vocab, "word {} is outside a vocabulary of {}",
+            round.word, round.vocab);
     syn1neg.require_row(round.vocab - 1, n);
   }
   const Value negatives = neg_table.first(round.neg_rounds > 0 ? round.neg_len : 0);
@@ -148,7 +155,8 @@ void train(const Call& call, const Round& round) {
   dispatch<Floats>(table.dtype(), [&]<class T>() {
     call.run({table, negatives}, {syn0.flat(), syn1.flat(), syn1neg.flat(), infer.flat(), scratch},
              [round](const Run& run, const T* logistic, const T* words) {
-               round.run(logistic, words, run.out<T>(0), run.out<T>(1), run.out<T>(2), run.out<T>(3), run.out<T>(4));
+               round.run(logistic, words, run.out<T>(0), run.out<T>(1), run.out<T>(2),
+                         run.out<T>(3), run.out<T>(4));
              });
   });
   for (const Buffer& changed : {syn0, syn1, syn1neg, infer}) changed.store();
@@ -173,8 +181,11 @@ void cbow(const Call& call) {
 }  // namespace
 
 void add_word2vec(Ops& ops) {
-  constexpr auto tensors = "Its tensors are syn0, syn1, table, syn1neg, neg_table and infer; its lists follow the other integers.";
-  const std::string sample = "float32[5,8] float32[4,8] float32[100] float32[5,8] float32[3]=1,4,2 float32[8] ";
+  constexpr auto tensors =
+      "Its tensors are syn0, syn1, table, syn1neg, neg_table and infer; its lists follow the other "
+      "integers.";
+  const std::string sample =
+      "float32[5,8] float32[4,8] float32[100] float32[5,8] float32[3]=1,4,2 float32[8] ";
   ops.op("hierarchic_softmax", {Category::aggregate, 0}, hierarchic_softmax)
       .updates_inputs()
       .doc("One step down word2vec's tree. Of the tensors h, w, table and e, it updates w and e.")
@@ -182,15 +193,20 @@ void add_word2vec(Ops& ops) {
       .sample("float32[3] float32[3] float32[100] float32[3] --iargs=3,100,1,0");
   ops.op("skip_gram", {Category::aggregate, 3}, skip_gram)
       .updates_inputs()
-      .doc("One round of word2vec's skip-gram training.").doc(tensors)
-      .params("row,n,hs_rounds,neg_rounds,table_len,vocab,word,neg_len,"
-              "frozen,points[hs_rounds],codes[hs_rounds],alpha=0.025,seed=0")
+      .doc("One round of word2vec's skip-gram training.")
+      .doc(tensors)
+      .params(
+          "row,n,hs_rounds,neg_rounds,table_len,vocab,word,neg_len,"
+          "frozen,points[hs_rounds],codes[hs_rounds],alpha=0.025,seed=0")
       .sample(sample + "--iargs=2,8,2,3,100,5,1,3,0,0,3,1,0");
   ops.op("cbow", {Category::aggregate, 4}, cbow)
       .updates_inputs()
-      .doc("One round of word2vec's bag-of-words training.").doc(tensors)
-      .params("n,hs_rounds,neg_rounds,table_len,vocab,word,neg_len,count,"
-              "unused,labels,train_words,frozen,context[count],points[hs_rounds],codes[hs_rounds],alpha=0.025,seed=0")
+      .doc("One round of word2vec's bag-of-words training.")
+      .doc(tensors)
+      .params(
+          "n,hs_rounds,neg_rounds,table_len,vocab,word,neg_len,count,"
+          "unused,labels,train_words,frozen,context[count],points[hs_rounds],codes[hs_rounds],"
+          "alpha=0.025,seed=0")
       .sample(sample + "--iargs=8,1,2,100,5,1,3,2,0,0,1,0,0,4,3,1");
 }
 

@@ -60,13 +60,15 @@ Value project(const Call& call, int64_t index) {
 }
 
 void multi_head_dot_product_attention(const Call& call) {
-  const auto [values, weights] = attend(call, project(call, 0), project(call, 1), project(call, 2), 7);
+  const auto [values, weights] =
+      attend(call, project(call, 0), project(call, 1), project(call, 2), 7);
   const int64_t heads = values.dim(1);
   const int64_t features = values.dim(3);
   const int64_t outputs = expect_rank(call.input(6), 2, "the output projection").dim(1);
   const Value w = expect_shape(call.input(6), {checked_product(heads, features), outputs},
                                "the output projection");
-  const Value joined = gemm::contract(call, values.move_axis(1, 2), w.reshape({heads, features, outputs}), 2);
+  const Value joined =
+      gemm::contract(call, values.move_axis(1, 2), w.reshape({heads, features, outputs}), 2);
   give(call, {joined, weights});
 }
 
@@ -77,14 +79,16 @@ void add_ops(Ops& ops) {
       .sample("float32[2,4,3] float32[2,4,5] float32[2,6,5] --iargs=1,1")
       .sample("float32[1,2,4,3] float32[1,2,4,2] float32[1,2,5,2] float32[1,2]=1,0 --iargs=0,0");
   ops.op("multi_head_dot_product_attention", multi_head_dot_product_attention)
-      .doc("dot_product_attention between projections, for inputs (q, k, v, Wq, Wk, Wv, Wo, mask?).")
+      .doc(
+          "dot_product_attention between projections, for inputs (q, k, v, Wq, Wk, Wv, Wo, mask?).")
       .params("scaled,give_weights")
       .weights(3)
       .weights(4)
       .weights(5)
       .weights(6)
-      .sample("float32[2,4,3] float32[2,4,5] float32[2,4,5] float32[2,3,4] float32[2,3,4] "
-              "float32[2,3,4] float32[6,5] --iargs=1,1");
+      .sample(
+          "float32[2,4,3] float32[2,4,5] float32[2,4,5] float32[2,3,4] float32[2,3,4] "
+          "float32[2,3,4] float32[6,5] --iargs=1,1");
 }
 
 }  // namespace

@@ -146,16 +146,17 @@ class Kernel {
 
   void columns(const Run& run, const T* x, T* y) const {
     const int64_t tiles = inner_ / tile;
-    run.parallel_for(outer_ * tiles, tile * length_ * Formula::cost, [&](int64_t begin, int64_t end) {
-      for (int64_t item = begin; item < end; ++item) {
-        const int64_t slab = item / tiles * length_ * inner_;
-        const int64_t first = slab + (item % tiles * tile);
-        one_tile(run.isa(), inner_, x + first, y + first);
-        // Columns left over make a tile that overlaps the last whole one.
-        if (const int64_t rest = inner_ % tile; rest > 0 && item % tiles == tiles - 1)
-          one_tile(run.isa(), inner_, x + first + rest, y + first + rest);
-      }
-    });
+    run.parallel_for(
+        outer_ * tiles, tile * length_ * Formula::cost, [&](int64_t begin, int64_t end) {
+          for (int64_t item = begin; item < end; ++item) {
+            const int64_t slab = item / tiles * length_ * inner_;
+            const int64_t first = slab + (item % tiles * tile);
+            one_tile(run.isa(), inner_, x + first, y + first);
+            // Columns left over make a tile that overlaps the last whole one.
+            if (const int64_t rest = inner_ % tile; rest > 0 && item % tiles == tiles - 1)
+              one_tile(run.isa(), inner_, x + first + rest, y + first + rest);
+          }
+        });
   }
 
   /// Turns rows into columns, a tile at a time.

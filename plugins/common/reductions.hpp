@@ -38,7 +38,9 @@ struct Squared {
 
 struct Multiplied {
   template <class T>
-  T operator()(T x, T y) const { return x * y; }
+  T operator()(T x, T y) const {
+    return x * y;
+  }
 };
 
 /// The sum of a term, which takes an element of each input.
@@ -159,7 +161,7 @@ struct ArgExtreme {
     template <class T>
     Best<T, int32_t> step(Best<T, int32_t> best, Position at, T x) const {
       const T value = order.step(best.value, x);
-      return {value, value != best.value ? at.offset : best.position};
+      return {value, order.beats(value, best.value) ? at.offset : best.position};
     }
     auto merge(auto a, auto b) const { return ArgExtreme{}.merge(a, b); }
   };

@@ -11,7 +11,8 @@ struct Softmax {
   template <class Lines, class T>
   void operator()(const Lines& lines, const T* x, T* y) const {
     const auto top = lines.max([=](int64_t i, int) { return x[i]; });
-    const auto sum = lines.sum([&](int64_t i, int line) { return y[i] = math::exp(x[i] - top[line]); });
+    const auto sum =
+        lines.sum([&](int64_t i, int line) { return y[i] = math::exp(x[i] - top[line]); });
     const auto scale = lines.per_line([&](int line) { return 1 / sum[line]; });
     lines.each([&](int64_t i, int line) { y[i] *= scale[line]; });
   }

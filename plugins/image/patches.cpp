@@ -22,7 +22,8 @@ Value extract_image_patches(const Call& call) {
     const int64_t starts = same ? size : size - reach;
     if (starts <= 0) continue;
     shape[1 + side] = ((starts - 1) / stride) + 1;
-    const int64_t padding = std::max<int64_t>(((shape[1 + side] - 1) * stride) - size + 1 + reach, 0);
+    const int64_t padding =
+        std::max<int64_t>(((shape[1 + side] - 1) * stride) - size + 1 + reach, 0);
     widths[2 + (2 * side)] = padding / 2;
     widths[3 + (2 * side)] = padding - (padding / 2);
   }
@@ -51,8 +52,9 @@ struct CropAndResize {
   /// Point `index` of `count`, evenly spaced from `start` to `stop`, which are fractions of `size`.
   Point locate(float start, float stop, int64_t index, int64_t count, int64_t size) const {
     const auto last = float(size - 1);
-    float at = count > 1 ? (start * last) + (float(index) * ((stop - start) * last / float(count - 1)))
-                         : 0.5F * (start + stop) * last;
+    float at = count > 1
+                   ? (start * last) + (float(index) * ((stop - start) * last / float(count - 1)))
+                   : 0.5F * (start + stop) * last;
     if (!(at >= 0 && at <= last)) return {};
     if (nearest) at = std::round(at);
     const int64_t low = std::min(convert<int64_t>(at), size - 1);
@@ -69,7 +71,8 @@ struct CropAndResize {
                    x[images.offset(image, line, h.high) + channel], h.fraction);
       };
       for (int64_t c = 0; c < images.channels; ++c)
-        *out++ = v.inside && h.inside ? mix(across(v.low, c), across(v.high, c), v.fraction) : outside;
+        *out++ =
+            v.inside && h.inside ? mix(across(v.low, c), across(v.high, c), v.fraction) : outside;
     }
   }
 

@@ -77,7 +77,8 @@ class Sampler {
       default:
         const double width = ((pixel + 1) * scale_) - below;
         for (int64_t tap = 0, count = taps(); tap < count; ++tap)
-          weights[tap] = std::max(std::min<double>(tap + 1, width) - std::max<double>(tap, fraction), 0.0);
+          weights[tap] =
+              std::max(std::min<double>(tap + 1, width) - std::max<double>(tap, fraction), 0.0);
         return convert<int64_t>(below);
     }
   }
@@ -127,7 +128,8 @@ struct Pass {
   }
 };
 
-Value resample(const Call& call, const Value& x, int64_t axis, int64_t size, const Sampler& sampler) {
+Value resample(const Call& call, const Value& x, int64_t axis, int64_t size,
+               const Sampler& sampler) {
   Shape shape = x.shape();
   shape[axis] = size;
   const Value y = call.allocate(x.dtype(), shape);
@@ -201,7 +203,8 @@ void add_resizing(Ops& ops) {
   add("resize_bilinear", Method::bilinear).doc("Resizes NHWC images by linear interpolation.");
   add("resize_nearest_neighbor", Method::nearest).doc("Resizes NHWC images by repeating pixels.");
   add("resize_bicubic", Method::bicubic).doc("Resizes NHWC images by cubic interpolation.");
-  add("resize_area", Method::area).doc("Resizes NHWC images by the mean of the area under a pixel.");
+  add("resize_area", Method::area)
+      .doc("Resizes NHWC images by the mean of the area under a pixel.");
   ops.op("image_resize", image_resize)
       .doc("Resizes NHWC images with half-pixel centres; method 0 is bilinear and 1 nearest.")
       .params("method=0")

@@ -22,7 +22,9 @@ struct TruePosition {
   static constexpr bool positional = true;
 
   template <class>
-  int64_t identity() const { return -1; }
+  int64_t identity() const {
+    return -1;
+  }
   int64_t step(int64_t found, Position at, bool x) const { return x ? merge(found, at) : found; }
   int64_t merge(int64_t a, int64_t b) const {
     return (Last ? a > b : static_cast<uint64_t>(a) < static_cast<uint64_t>(b)) ? a : b;

@@ -141,7 +141,8 @@ OPDOCK_PREPARING void dynamic_partition(const Call& call) {
             label, members.size());
     members[label].push_back(row++);
   }
-  const Value table = x.reshape(joined({labels.size()}, subshape(x.shape(), labels.rank()))).dense();
+  const Value table =
+      x.reshape(joined({labels.size()}, subshape(x.shape(), labels.rank()))).dense();
   for (const Shape& rows : members) {
     const Shape count{std::ssize(rows)};
     call.result(take(call, table, 0, 1, call.constant(rows, count), count));
@@ -194,8 +195,9 @@ OPDOCK_PREPARING Slices slices_at_coordinates(const Call& call, const Shape& who
           whole);
   const int64_t axes = indices.dim(-1);
   const Shape leading = subshape(indices.shape(), 0, indices.rank() - 1);
-  return {locate(call, indices, element_count(leading), subshape(whole, 0, axes), Negative::refused),
-          axes, joined(leading, subshape(whole, axes))};
+  return {
+      locate(call, indices, element_count(leading), subshape(whole, 0, axes), Negative::refused),
+      axes, joined(leading, subshape(whole, axes))};
 }
 
 OPDOCK_PREPARING Value take(const Call& call, const Value& x, int64_t first, int64_t last,
@@ -216,8 +218,9 @@ OPDOCK_PREPARING Value take(const Call& call, const Value& x, int64_t first, int
 
 OPDOCK_PREPARING void add_gathering(Ops& ops) {
   ops.op("gather", gather)
-      .doc("NumPy's take: the slices of x at the indices in the second input or the arguments; a "
-           "third input is the axis")
+      .doc(
+          "NumPy's take: the slices of x at the indices in the second input or the arguments; a "
+          "third input is the axis")
       .params("axis=0,indices...")
       .sample("float32[4,3] int32[2,2]=3,0,-1,1")
       .sample("float32[4,3] --iargs=1,2,0");

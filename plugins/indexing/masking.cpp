@@ -23,9 +23,10 @@ struct Choose {
 OPDOCK_PREPARING Value choose(const Call& call, const Value& condition, const Value& x,
                               const Value& y) {
   const DType type = call.dtype(result_type({x, y}));
-  return dispatch<WideTypes>(wide_type(type), [&]<class T>() {
-           return map<T(bool, T, T)>(Choose{}, condition, x, y);
-         }).as(type);
+  return dispatch<WideTypes>(
+             wide_type(type),
+             [&]<class T>() { return map<T(bool, T, T)>(Choose{}, condition, x, y); })
+      .as(type);
 }
 
 OPDOCK_PREPARING Value select(const Call& call) {
@@ -86,7 +87,8 @@ OPDOCK_PREPARING Value onehot(const Call& call) {
 }
 
 OPDOCK_PREPARING Value sequence_mask(const Call& call) {
-  int64_t width = call.input_count() > 1 ? read_integer(call.input(1), "the width") : call.iarg(0, 0);
+  int64_t width =
+      call.input_count() > 1 ? read_integer(call.input(1), "the width") : call.iarg(0, 0);
   width = std::max<int64_t>(width, 0);
   for (const int64_t length : integers(call.input(0), "lengths")) width = std::max(width, length);
   return compare_with_positions<std::less<>>(call, call.input(0), -1, width)
@@ -104,13 +106,15 @@ OPDOCK_PREPARING void add_masking(Ops& ops) {
       .sample("bool[2]=1,0 float32[2,3] float32[2,3]")
       .sample("bool[2,2]=1,0,1,1");
   ops.op("onehot", onehot)
-      .doc("A new axis that is `on` at each index and `off` elsewhere; depth, on and off may be "
-           "further inputs")
+      .doc(
+          "A new axis that is `on` at each index and `off` elsewhere; depth, on and off may be "
+          "further inputs")
       .params("axis=-1,depth,on=1,off=0")
       .sample("int32[3]=2,0,-1 --iargs=-1,4");
   ops.op("sequence_mask", sequence_mask)
-      .doc("j < length along a new last axis, as wide as the second input, `width` or the largest "
-           "length")
+      .doc(
+          "j < length along a new last axis, as wide as the second input, `width` or the largest "
+          "length")
       .params("width=0")
       .sample("int32[3]=2,0,3 --iargs=4");
 }

@@ -211,7 +211,8 @@ struct Segments {
       update(call, table, slices, members, replacing(chosen.table));
     update(call, table, slices, members, chosen);
     if (reduction != Reduction::mean) return table.as(x.dtype());
-    const Value counts = call.allocate(chosen.table, joined({sizes[0]}, Shape(sizes.size() - 1, 1)));
+    const Value counts =
+        call.allocate(chosen.table, joined({sizes[0]}, Shape(sizes.size() - 1, 1)));
     counts.assign(call.constant(false));
     update(call, counts, {slices.rows, 1, ids.shape()}, call.constant(true), summing(chosen.table));
     return map<Types<double, int64_t, uint64_t>>(elementwise::SafeDivide{}, table, counts)

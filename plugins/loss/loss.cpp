@@ -32,9 +32,9 @@ Value weighted(const Call& call, const Value& errors) {
   weights = weights.broadcast(errors.shape());
   Value loss = map<Floats>(elementwise::Multiply{}, errors, weights);
   if (reduction != none) loss = total(loss);
-  if (reduction == mean_by_count)
-    weights = weights.as(DType::boolean).as(errors.dtype());
-  if (reduction >= mean_by_weight) loss = map<Floats>(elementwise::SafeDivide{}, loss, total(weights));
+  if (reduction == mean_by_count) weights = weights.as(DType::boolean).as(errors.dtype());
+  if (reduction >= mean_by_weight)
+    loss = map<Floats>(elementwise::SafeDivide{}, loss, total(weights));
   return loss.as(call.input(0).dtype());
 }
 
@@ -72,7 +72,8 @@ struct SigmoidError {
   /// ln(1 + e^p) - p*y, arranged so that the large terms cancel first.
   template <class T>
   T operator()(T p, T y) const {
-    return (std::max<T>(p, 0) - (p * Smooth{smoothing, 2}(y))) + elementwise::softplus(-std::abs(p));
+    return (std::max<T>(p, 0) - (p * Smooth{smoothing, 2}(y))) +
+           elementwise::softplus(-std::abs(p));
   }
 };
 
@@ -98,7 +99,8 @@ Value sparse_cross_entropy(const Call& call) {
   const int64_t classes = logits.dim(-1);
   Shape shape = logits.shape();
   shape.pop_back();
-  const Value labels = expect_shape(expect_integer(call.input(0), "the labels"), shape, "the labels");
+  const Value labels =
+      expect_shape(expect_integer(call.input(0), "the labels"), shape, "the labels");
   const Value loss = call.allocate(compute_type(logits.dtype()), shape);
   const int64_t count = loss.size();
   dispatch<Floats>(logits.dtype(), [&]<class T>() {
@@ -116,8 +118,10 @@ Value sparse_cross_entropy(const Call& call) {
 
 void add_ops(Ops& ops) {
   const auto add = [&](const char* name, auto make) -> OpSpec& {
-    return ops.op(name, make).sample(
-        "float32[2,3]=0.1,0.9,0.5,0.3,0.2,0.7 float32[2,1] float32[2,3] --iargs=2 --params=0.1");
+    return ops.op(name, make)
+        .sample(
+            "float32[2,3]=0.1,0.9,0.5,0.3,0.2,0.7 float32[2,1] float32[2,3] --iargs=2 "
+            "--params=0.1");
   };
   add("mean_sqerr_loss",
       [](const Call& call) { return elementwise_loss(call, elementwise::SquaredSubtract{}); })
@@ -127,7 +131,8 @@ void add_ops(Ops& ops) {
       [](const Call& call) { return elementwise_loss(call, AbsoluteError{}); })
       .doc("The weighted |p - y|, for inputs (p, weights, y).")
       .params("reduction");
-  add("log_loss", [](const Call& call) { return elementwise_loss(call, LogError{call.param(0, 0)}); })
+  add("log_loss",
+      [](const Call& call) { return elementwise_loss(call, LogError{call.param(0, 0)}); })
       .doc("The weighted binary cross entropy of probabilities p, for inputs (p, weights, y).")
       .params("epsilon=0,reduction");
   add("sigm_cross_entropy_loss",

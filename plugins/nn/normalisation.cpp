@@ -182,7 +182,9 @@ void add_normalisation(Ops& ops) {
   ops.op("batchnorm", batchnorm)
       .doc("gamma*(x - mean)/sqrt(variance + epsilon) + beta, for inputs (x, mean, variance, ...).")
       .params("epsilon,has_gamma,has_beta,axes=-1")
-      .sample("float32[2,3,4] float32[3] float32[3] float32[3] float32[3] --iargs=1,1,1 --params=0.001");
+      .sample(
+          "float32[2,3,4] float32[3] float32[3] float32[3] float32[3] --iargs=1,1,1 "
+          "--params=0.001");
   ops.op("fused_batch_norm", fused_batch_norm)
       .doc("batchnorm of images, for inputs (x, gamma, beta, mean, variance), and x's statistics.")
       .params("epsilon=0.001,is_nchw,training")

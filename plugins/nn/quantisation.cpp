@@ -20,7 +20,8 @@ struct Nudge {
               max[i]);
       step[i] = (max[i] - min[i]) / (last_level - first_level);
       const float zero =
-          unset ? 0 : std::round(std::clamp(first_level - (min[i] / step[i]), first_level, last_level));
+          unset ? 0
+                : std::round(std::clamp(first_level - (min[i] / step[i]), first_level, last_level));
       low[i] = (first_level - zero) * step[i];
       high[i] = (last_level - zero) * step[i];
     }

@@ -10,7 +10,9 @@ struct Uniform {
   double to = 1;
 
   template <class T>
-  T operator()(Draw<T> draw) const { return T(from) + (draw.uniform() * (T(to) - T(from))); }
+  T operator()(Draw<T> draw) const {
+    return T(from) + (draw.uniform() * (T(to) - T(from)));
+  }
 };
 
 /// The values of `Draw::normal`, with each pair computed once.
@@ -56,7 +58,9 @@ Value gaussian(const Call& call) { return normal_draws(call).as(random_dtype(cal
 struct Exp {
   static constexpr int cost = 12;
   template <class T>
-  T operator()(T x) const { return math::exp(x); }
+  T operator()(T x) const {
+    return math::exp(x);
+  }
 };
 
 Value log_normal(const Call& call) {
@@ -99,7 +103,8 @@ struct Exponential {
   if (u == 0) return 0;
   double least = 0;
   if (a < 20) {
-    least = std::pow(u * std::tgamma(a + 1), 1 / a);  // P(a, v) < v^a / Gamma(a + 1), barely near 0.
+    least =
+        std::pow(u * std::tgamma(a + 1), 1 / a);  // P(a, v) < v^a / Gamma(a + 1), barely near 0.
     if (least < 1e-17) return least;
   }
   // Wilson and Hilferty's cube, of Tukey's approximation to the normal quantile.
@@ -126,7 +131,9 @@ struct Gamma {
             "alpha and beta must be finite and positive, but are {} and {}", alpha, beta);
   }
   template <class T>
-  T operator()(Draw<T> draw) const { return T(gamma_quantile(alpha, draw.uniform()) / beta); }
+  T operator()(Draw<T> draw) const {
+    return T(gamma_quantile(alpha, draw.uniform()) / beta);
+  }
 };
 
 struct Linspace {
@@ -165,11 +172,14 @@ void add_continuous(Ops& ops) {
       .params("from=0,to=1,step=0")
       .sample(from_nothing);
   ops.op("gaussian", {random, 6}, gaussian)
-      .doc("Normal draws.").doc(own_means)
+      .doc("Normal draws.")
+      .doc(own_means)
       .params(normal_params)
-      .sample(from_nothing).sample("float32[7,19] --seed=1");
+      .sample(from_nothing)
+      .sample("float32[7,19] --seed=1");
   ops.op("log_normal", {random, 10}, log_normal)
-      .doc("The exponentials of normal draws.").doc(own_means)
+      .doc("The exponentials of normal draws.")
+      .doc(own_means)
       .params(normal_params)
       .sample(from_nothing);
   ops.random<TruncatedNormal>("truncated_normal", {random, 11})

@@ -33,16 +33,22 @@ struct ProbabilisticMerge {
   double p = 0.5;
 
   template <class T>
-  T operator()(Draw<T> draw, T x, T y) const { return draw.uniform() <= T(p) ? y : x; }
+  T operator()(Draw<T> draw, T x, T y) const {
+    return draw.uniform() <= T(p) ? y : x;
+  }
 };
 
 struct Bernoulli {
   double p = 0.5;
 
   template <class T>
-  T operator()(Draw<T> draw) const { return (*this)(draw, T(p)); }
+  T operator()(Draw<T> draw) const {
+    return (*this)(draw, T(p));
+  }
   template <class T>
-  T operator()(Draw<T> draw, T own_p) const { return draw.uniform() <= own_p ? 1 : 0; }
+  T operator()(Draw<T> draw, T own_p) const {
+    return draw.uniform() <= own_p ? 1 : 0;
+  }
 };
 
 /// Element i counts the trials t = 1, 2, ... at which draw (i + 1) * t is below p. So, as in ND4J,
@@ -71,7 +77,8 @@ struct Binomial {
       uint32_t index = static_cast<uint32_t>(begin + 1) * t;
       OPDOCK_INDEPENDENT
       for (int64_t i = begin; i < end; ++i, index += t)
-        z[i] += random_uniform<T>(generator, index) < (p_per_element ? p[i] : shared_p) ? T{1} : T{0};
+        z[i] +=
+            random_uniform<T>(generator, index) < (p_per_element ? p[i] : shared_p) ? T{1} : T{0};
     }
   }
 };
@@ -83,7 +90,8 @@ Value binomial(const Call& call) {
   const DType dtype = random_dtype(call);
   const Value z = call.allocate(compute_type(dtype), random_shape(call));
   const double asked = call.param(0, 1);
-  require(asked >= 0 && asked <= max_trials, "trials must be from 0 to {}, but is {}", max_trials, asked);
+  require(asked >= 0 && asked <= max_trials, "trials must be from 0 to {}, but is {}", max_trials,
+          asked);
   const auto trials = static_cast<int64_t>(asked);
   require(checked_product(z.size(), trials) <= max_draws,
           "{} trials for each of {} elements are more than the limit of {} draws", trials, z.size(),
@@ -131,7 +139,8 @@ Value choice(const Call& call) {
         sum += p[j];
         bounds[j] = std::max(j > 0 ? bounds[j - 1] : T{-1}, static_cast<T>(sum));
       }
-      invert(run, std::span<const T>(bounds, count), std::span(out, size), [x](int64_t j) { return x[j]; });
+      invert(run, std::span<const T>(bounds, count), std::span(out, size),
+             [x](int64_t j) { return x[j]; });
     };
     call.run({values, chances}, {z, call.allocate(z.dtype(), {count})}, kernel, OD_DRAWS);
   });
@@ -151,7 +160,8 @@ struct PoissonTable {
     terms.assign(mode + reach - first, 1);
     // Each term follows from its neighbour nearer the mode, so none can overflow.
     for (int64_t k = mode; k > first; --k) terms[k - first - 1] = terms[k - first] * k / lambda;
-    for (int64_t k = mode + 1; k < mode + reach; ++k) terms[k - first] = terms[k - first - 1] * lambda / k;
+    for (int64_t k = mode + 1; k < mode + reach; ++k)
+      terms[k - first] = terms[k - first - 1] * lambda / k;
     std::partial_sum(terms.begin(), terms.end(), terms.begin());
     const double total = terms.back();
     for (double& sum : terms) sum /= total;
@@ -159,7 +169,9 @@ struct PoissonTable {
     cumulative.insert(cumulative.begin(), 0);
   }
 
-  double count_at(int64_t entry) const { return entry == 0 ? 0 : static_cast<double>(first + entry - 1); }
+  double count_at(int64_t entry) const {
+    return entry == 0 ? 0 : static_cast<double>(first + entry - 1);
+  }
 };
 
 Value poisson(const Call& call) {

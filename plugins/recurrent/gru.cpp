@@ -81,14 +81,17 @@ void gru_cell(const Call& call) {
     const Value joined = call.allocate(operands.type(), {x.dim(0), rows});
     joined.slice(1, 0, size).assign(x);
     joined.slice(1, size, units).assign(state);
-    return map<Floats>(elementwise::Add{},
-                       gemm::matmul(call, joined, operands.input(first, {rows, outputs}, "the weights")),
-                       operands.input(first + 2, {outputs}, "the bias"));
+    return map<Floats>(
+        elementwise::Add{},
+        gemm::matmul(call, joined, operands.input(first, {rows, outputs}, "the weights")),
+        operands.input(first + 2, {outputs}, "the bias"));
   };
-  const Value gates = map<Floats>([](auto v) { return math::sigmoid(v); }, dense(h, 2, checked_product(2, units)));
+  const Value gates =
+      map<Floats>([](auto v) { return math::sigmoid(v); }, dense(h, 2, checked_product(2, units)));
   const Value r = gates.slice(1, 0, units);
   const Value z = gates.slice(1, units, units);
-  const Value c = map<Floats>([](auto v) { return math::tanh(v); }, dense(map<Floats>(elementwise::Multiply{}, r, h), 3, units));
+  const Value c = map<Floats>([](auto v) { return math::tanh(v); },
+                              dense(map<Floats>(elementwise::Multiply{}, r, h), 3, units));
   for (const Value& result : {r, z, c, map<Floats>(Blend{}, z, h, c)}) operands.give(result);
 }
 

@@ -90,7 +90,8 @@ struct Recurrence {
     const T* old_c = t.c + (tile.group * group);
     const auto peep = [&](auto& gate, int64_t which) {
       const T* weight = t.peepholes + (which * padded) + (tile.group * group);
-      if (has_peepholes) each([&](int64_t, int k, int64_t at) { gate[at] += weight[k] * cells.c[at]; });
+      if (has_peepholes)
+        each([&](int64_t, int k, int64_t at) { gate[at] += weight[k] * cells.c[at]; });
     };
     const auto squash = [&](const Activation& activation, const auto& from, auto& to) {
       activate(isa, activation, from.data(), to.data(), rows);
@@ -165,10 +166,11 @@ LstmOutputs run_lstm(const Call& call, const LstmInputs& inputs, const LstmOptio
   const Value peepholes =
       inputs.peepholes ? inputs.peepholes->pad({0, 0, 0, layer.padded() - layer.units}) : absent;
   dispatch<Floats>(type, [&]<class T>() {
-    call.run({from_input, weights, layer.grouped(inputs.bias), peepholes,
-              inputs.lengths.value_or(absent)},
-             {h, c, from_state, sequence, trace},
-             Recurrence<T>{layer, options, inputs.peepholes.has_value(), inputs.lengths.has_value()});
+    call.run(
+        {from_input, weights, layer.grouped(inputs.bias), peepholes,
+         inputs.lengths.value_or(absent)},
+        {h, c, from_state, sequence, trace},
+        Recurrence<T>{layer, options, inputs.peepholes.has_value(), inputs.lengths.has_value()});
   });
   const auto last = [&](const Value& state) {
     return layer.unpadded(state).reshape({layer.batch, layer.units});

@@ -24,7 +24,8 @@ LstmOptions layer_options(const Call& call) {
     require(kind >= tanh && kind <= softplus, "an activation must be from 0 to 10, but is {}",
             call.iarg(index));
     const bool has_beta = kind == affine || kind == scaled_tanh;
-    const bool has_alpha = has_beta || kind == leaky_relu || kind == thresholded_relu || kind == elu;
+    const bool has_alpha =
+        has_beta || kind == leaky_relu || kind == thresholded_relu || kind == elu;
     return Activation{kind, has_alpha ? call.param(next_param++) : 0,
                       has_beta ? call.param(next_param++) : 0};
   };
@@ -107,7 +108,9 @@ void lstm_layer(const Call& call) {
 /// TensorFlow's gates, in the order i, g, f, o along the last axis, as i, f, g, o.
 Value in_layer_order(const Value& weights) {
   const int64_t rows = element_count(weights.shape(), 0, weights.rank() - 1);
-  return weights.reshape({rows, 2, 2, weights.dim(-1) / 4}).move_axis(1, 2).reshape(weights.shape());
+  return weights.reshape({rows, 2, 2, weights.dim(-1) / 4})
+      .move_axis(1, 2)
+      .reshape(weights.shape());
 }
 
 /// The seven results at each step of x, from inputs (c, h, W, pi, pf, po, b) that begin at `first`.
@@ -120,14 +123,15 @@ std::vector<Value> run_block(const Call& call, const Operands& operands, const V
       in_layer_order(operands.input(first + 2, {checked_sum(size, units), gates}, "the weights"));
   const Value bias = in_layer_order(operands.input(first + 6, {gates}, "the bias"));
   const Value forget_bias = call.constant<double>({0, call.param(0, 0), 0, 0}, {4, 1});
-  LstmInputs inputs{x.as(operands.type()),
-                    weights.slice(0, 0, size),
-                    weights.slice(0, size, units),
-                    map<Floats>(elementwise::Add{}, bias.reshape({4, units}), forget_bias).reshape({gates}),
-                    operands.input(first + 1, {x.dim(1), units}, "the initial h"),
-                    operands.input(first, {x.dim(1), units}, "the initial c"),
-                    {},
-                    {}};
+  LstmInputs inputs{
+      x.as(operands.type()),
+      weights.slice(0, 0, size),
+      weights.slice(0, size, units),
+      map<Floats>(elementwise::Add{}, bias.reshape({4, units}), forget_bias).reshape({gates}),
+      operands.input(first + 1, {x.dim(1), units}, "the initial h"),
+      operands.input(first, {x.dim(1), units}, "the initial c"),
+      {},
+      {}};
   if (call.iarg(0, 0) != 0) {
     inputs.peepholes = call.allocate(operands.type(), {3, units});
     for (int64_t k = 0; k < 3; ++k)
@@ -161,27 +165,34 @@ void lstm_block(const Call& call) {
 void add_lstm(Ops& ops) {
   ops.op("lstmLayer", lstm_layer)
       .doc("An LSTM over a sequence, for inputs (x, Wx, Wr, b?, lengths?, h?, c?, peepholes?).")
-      .params("clip=0,activation_params,layout,direction,gate_activation,cell_activation,"
-              "out_activation,has_bias,has_lengths,has_h,has_c,has_peepholes,give_all,give_h,give_c")
+      .params(
+          "clip=0,activation_params,layout,direction,gate_activation,cell_activation,"
+          "out_activation,has_bias,has_lengths,has_h,has_c,has_peepholes,give_all,give_h,give_c")
       .weights(1)
       .weights(2)
-      .sample("float32[4,2,3] float32[3,20] float32[5,20] --iargs=0,0,2,0,0 "
-              "--bargs=false,false,false,false,false,true,true,true")
-      .sample("float32[2,4,3] float32[2,3,8] float32[2,2,8] float32[2,8] int32[2]=3,0 "
-              "float32[2,2,2] float32[2,2,2] float32[2,6] --iargs=1,3,7,9,8 --params=2,0.5 "
-              "--bargs=true,true,true,true,true,true,true,true");
+      .sample(
+          "float32[4,2,3] float32[3,20] float32[5,20] --iargs=0,0,2,0,0 "
+          "--bargs=false,false,false,false,false,true,true,true")
+      .sample(
+          "float32[2,4,3] float32[2,3,8] float32[2,2,8] float32[2,8] int32[2]=3,0 "
+          "float32[2,2,2] float32[2,2,2] float32[2,6] --iargs=1,3,7,9,8 --params=2,0.5 "
+          "--bargs=true,true,true,true,true,true,true,true");
   ops.op("lstmBlockCell", lstm_block_cell)
       .doc("One LSTM step: (i, c, f, o, g, tanh c, h) from inputs (x, c, h, W, pi, pf, po, b).")
       .params("forget_bias=0,clip=0,peephole=0")
       .weights(3)
-      .sample("float32[2,3] float32[2,2] float32[2,2] float32[5,8] float32[2] float32[2] "
-              "float32[2] float32[8] --iargs=1 --params=1,3");
+      .sample(
+          "float32[2,3] float32[2,2] float32[2,2] float32[5,8] float32[2] float32[2] "
+          "float32[2] float32[8] --iargs=1 --params=1,3");
   ops.op("lstmBlock", lstm_block)
-      .doc("lstmBlockCell at each step of a sequence, for inputs (steps, x, c, h, W, pi, pf, po, b).")
+      .doc(
+          "lstmBlockCell at each step of a sequence, for inputs (steps, x, c, h, W, pi, pf, po, "
+          "b).")
       .params("forget_bias=0,clip=0,peephole=0,layout=0")
       .weights(4)
-      .sample("int64[]=3 float32[4,2,3] float32[2,2] float32[2,2] float32[5,8] float32[2] "
-              "float32[2] float32[2] float32[8] --iargs=0,0");
+      .sample(
+          "int64[]=3 float32[4,2,3] float32[2,2] float32[2,2] float32[5,8] float32[2] "
+          "float32[2] float32[2] float32[8] --iargs=0,0");
 }
 
 }  // namespace opdock::recurrent

@@ -44,7 +44,8 @@ struct Layer {
 
   /// `count` states of [batch, padded units], for a kernel to update.
   OPDOCK_PREPARING Value states(const Call& call, int64_t count, const Value& initial) const {
-    const Value all = call.allocate(initial.dtype(), {count, batch, checked_product(groups(), Group)});
+    const Value all =
+        call.allocate(initial.dtype(), {count, batch, checked_product(groups(), Group)});
     all.assign(call.constant(0));
     unpadded(all).assign(initial);
     return all;

@@ -9,13 +9,17 @@ struct Count {
   /// A block's count fits in 16 bits, of which a vector holds four times as many.
   struct InBlock {
     template <class>
-    uint16_t identity() const { return 0; }
+    uint16_t identity() const {
+      return 0;
+    }
     uint16_t step(uint16_t count, bool x) const { return count + x; }
     uint16_t merge(uint16_t a, uint16_t b) const { return a + b; }
   };
 
   template <class>
-  int64_t identity() const { return 0; }
+  int64_t identity() const {
+    return 0;
+  }
   void block(const auto& block) const {
     const auto counts = block.reduce(InBlock{});
     block.set([&](int64_t lane) { return int64_t{counts[lane]}; });
@@ -27,7 +31,9 @@ struct Count {
 template <bool Negated>
 struct Some {
   template <class>
-  uint8_t identity() const { return 0; }
+  uint8_t identity() const {
+    return 0;
+  }
   uint8_t step(uint8_t found, bool x) const { return found | (uint8_t{x} ^ uint8_t{Negated}); }
   uint8_t merge(uint8_t a, uint8_t b) const { return a | b; }
   bool finish(uint8_t found, int64_t /*count*/) const { return (found != 0) != Negated; }
@@ -41,7 +47,9 @@ Value nonzero(const Value& x) { return x.as(DType::boolean); }
 /// A test of sign or finiteness, which integers keep when they become float32.
 template <class Test>
 auto where(Test /*test*/) {
-  return +[](const Value& x) { return map<Floats>(Test{}, is_float(x.dtype()) ? x : x.as(DType::float32)); };
+  return +[](const Value& x) {
+    return map<Floats>(Test{}, is_float(x.dtype()) ? x : x.as(DType::float32));
+  };
 }
 
 }  // namespace

@@ -9,7 +9,9 @@ namespace {
 template <class Term>
 struct OfDifference {
   template <class T>
-  T operator()(T x, T y) const { return Term{}(x - y); }
+  T operator()(T x, T y) const {
+    return Term{}(x - y);
+  }
 };
 
 struct Cosine {
@@ -23,11 +25,17 @@ struct Cosine {
   };
 
   template <class T>
-  Sums<T> identity() const { return {}; }
+  Sums<T> identity() const {
+    return {};
+  }
   template <class T>
-  Sums<T> step(Sums<T> sums, T x, T y) const { return merge(sums, {x * y, x * x, y * y}); }
+  Sums<T> step(Sums<T> sums, T x, T y) const {
+    return merge(sums, {x * y, x * x, y * y});
+  }
   template <class T>
-  Sums<T> merge(Sums<T> a, Sums<T> b) const { return {a.xy + b.xy, a.xx + b.xx, a.yy + b.yy}; }
+  Sums<T> merge(Sums<T> a, Sums<T> b) const {
+    return {a.xy + b.xy, a.xx + b.xx, a.yy + b.yy};
+  }
   template <class T>
   T finish(Sums<T> sums, int64_t /*count*/) const {
     const T similarity = sums.xy / (std::sqrt(sums.xx) * std::sqrt(sums.yy));
@@ -44,13 +52,21 @@ struct Jaccard {
   };
 
   template <class T>
-  Sums<T> identity() const { return {}; }
+  Sums<T> identity() const {
+    return {};
+  }
   template <class T>
-  Sums<T> step(Sums<T> sums, T x, T y) const { return merge(sums, {x < y ? x : y, x > y ? x : y}); }
+  Sums<T> step(Sums<T> sums, T x, T y) const {
+    return merge(sums, {x < y ? x : y, x > y ? x : y});
+  }
   template <class T>
-  Sums<T> merge(Sums<T> a, Sums<T> b) const { return {a.least + b.least, a.greatest + b.greatest}; }
+  Sums<T> merge(Sums<T> a, Sums<T> b) const {
+    return {a.least + b.least, a.greatest + b.greatest};
+  }
   template <class T>
-  T finish(Sums<T> sums, int64_t /*count*/) const { return 1 - (sums.least / sums.greatest); }
+  T finish(Sums<T> sums, int64_t /*count*/) const {
+    return 1 - (sums.least / sums.greatest);
+  }
 };
 
 /// Counts the pairs that are not close.
@@ -60,7 +76,9 @@ struct NotClose {
   static constexpr int cost = 10;
 
   template <class T>
-  T identity() const { return 0; }
+  T identity() const {
+    return 0;
+  }
   template <class T>
   T step(T count, T x, T y) const {
     const T size = std::max(T{1}, std::max(std::abs(x), std::abs(y)));
@@ -69,12 +87,16 @@ struct NotClose {
     return count + (distance <= allowed ? T{0} : T{1});
   }
   template <class T>
-  T merge(T a, T b) const { return a + b; }
+  T merge(T a, T b) const {
+    return a + b;
+  }
 };
 
 struct Unequal {
   template <class T>
-  T operator()(T x, T y) const { return x != y ? 1 : 0; }
+  T operator()(T x, T y) const {
+    return x != y ? 1 : 0;
+  }
 };
 
 }  // namespace

@@ -39,23 +39,24 @@ OPDOCK_PREPARING Value histogram_fixed_width(const Call& call) {
   const Value x = call.input(0);
   const Value range = call.input(1);
   require(range.size() == 2, "the range must hold 2 values, but has shape {}", range.shape());
-  const int64_t bins =
-      call.input_count() > 2 ? read_integer(call.input(2), "the number of bins") : call.iarg(0, 100);
+  const int64_t bins = call.input_count() > 2 ? read_integer(call.input(2), "the number of bins")
+                                              : call.iarg(0, 100);
   require(bins > 0, "the number of bins must be positive, but is {}", bins);
   const int64_t n = x.size();
   const Value counts = call.allocate(DType::int64, {bins});
-  call.run({x, range}, {counts},
-           [=](const Run& /*run*/, const double* values, const double* ends, int64_t* count) {
-             const double low = ends[0];
-             const double step = (ends[1] - low) / static_cast<double>(bins);
-             require(step > 0 && std::isfinite(step), "cannot cut the range {} to {} into {} bins",
-                     low, ends[1], bins);
-             std::fill_n(count, bins, 0);
-             for (int64_t i = 0; i < n; ++i) {
-               require(!std::isnan(values[i]), "NaN belongs in no bin");
-               ++count[std::clamp<int64_t>(convert<int64_t>((values[i] - low) / step), 0, bins - 1)];
-             }
-           });
+  call.run(
+      {x, range}, {counts},
+      [=](const Run& /*run*/, const double* values, const double* ends, int64_t* count) {
+        const double low = ends[0];
+        const double step = (ends[1] - low) / static_cast<double>(bins);
+        require(step > 0 && std::isfinite(step), "cannot cut the range {} to {} into {} bins", low,
+                ends[1], bins);
+        std::fill_n(count, bins, 0);
+        for (int64_t i = 0; i < n; ++i) {
+          require(!std::isnan(values[i]), "NaN belongs in no bin");
+          ++count[std::clamp<int64_t>(convert<int64_t>((values[i] - low) / step), 0, bins - 1)];
+        }
+      });
   return counts;
 }
 
@@ -90,12 +91,14 @@ OPDOCK_PREPARING Value compare_and_bitpack(const Call& call) {
 
 OPDOCK_PREPARING void add_counting(Ops& ops) {
   ops.op("bincount", bincount)
-      .doc("How often each integer below the second input occurs in x, or the sum of its weights "
-           "in the third")
+      .doc(
+          "How often each integer below the second input occurs in x, or the sum of its weights "
+          "in the third")
       .sample("int32[5]=1,3,1,0,7 int32[]=4");
   ops.op("histogram_fixed_width", histogram_fixed_width)
-      .doc("Counts of x in equal bins over the range in the second input; the end bins take what "
-           "lies outside")
+      .doc(
+          "Counts of x in equal bins over the range in the second input; the end bins take what "
+          "lies outside")
       .params("bins=100")
       .sample("float32[20] float32[2]=0,2 int32[]=4");
   ops.op("compare_and_bitpack", compare_and_bitpack)

@@ -159,8 +159,9 @@ OPDOCK_PREPARING Value in_top_k(const Call& call) {
 
 OPDOCK_PREPARING void add_ranking(Ops& ops) {
   ops.op("top_k", top_k)
-      .doc("The k largest along the last axis, descending, and their indices; NaN is largest, and "
-           "k may be a second input")
+      .doc(
+          "The k largest along the last axis, descending, and their indices; NaN is largest, and "
+          "k may be a second input")
       .params("k=1")
       .sample("float32[3,100] --iargs=4");
   ops.op("nth_element", nth_element)
@@ -168,7 +169,8 @@ OPDOCK_PREPARING void add_ranking(Ops& ops) {
       .params("descending=0")
       .sample("float32[3,7] int32[]=2");
   ops.op("in_top_k", in_top_k)
-      .doc("Whether fewer than k scores of each row beat that of its target; k may be a third input")
+      .doc(
+          "Whether fewer than k scores of each row beat that of its target; k may be a third input")
       .params("k")
       .sample("float32[2,5] int32[2]=4,0 --iargs=2");
 }

@@ -26,12 +26,15 @@ OPDOCK_PREPARING Value as_vector(const Call& call, const Shape& list) {
 }
 
 OPDOCK_PREPARING Value elements_at(const Call& call, const Value& x, const Shape& positions) {
-  return dispatch<WideTypes>(wide_type(x.dtype()), [&]<class T>() {
-           const std::span<const T> all = elements<T>(x);
-           std::vector<T> chosen(positions.size());
-           for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = all[positions[i]];
-           return call.constant(chosen, {std::ssize(chosen)});
-         }).as(x.dtype());
+  return dispatch<WideTypes>(wide_type(x.dtype()),
+                             [&]<class T>() {
+                               const std::span<const T> all = elements<T>(x);
+                               std::vector<T> chosen(positions.size());
+                               for (size_t i = 0; i < chosen.size(); ++i)
+                                 chosen[i] = all[positions[i]];
+                               return call.constant(chosen, {std::ssize(chosen)});
+                             })
+      .as(x.dtype());
 }
 
 OPDOCK_PREPARING void unique_values(const Call& call, bool with_counts) {

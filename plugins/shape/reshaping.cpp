@@ -54,7 +54,7 @@ OPDOCK_PREPARING Shape inferred(const Value& x, const Shape& wanted) {
 
 OPDOCK_PREPARING Value reshape(const Call& call) {
   Shape wanted = input_or_iargs(call, 1, "the sizes of a shape");
-  if (call.input_count() < 2) wanted = without_order_marker(wanted);
+  if (call.input_count() < 2) wanted = call.shape().value_or(without_order_marker(wanted));
   return call.input(0).reshape(inferred(call.input(0), wanted));
 }
 

@@ -40,7 +40,10 @@ Value ismax(const Call& call) {
 
 void add_positions(Ops& ops) {
   const auto add = [&](const char* name, Value (*make)(const Call&), const char* doc) -> OpSpec& {
-    return ops.op(name, make).doc(doc).sample("float32[5,37] --iargs=1").sample("int32[70,3] --iargs=0");
+    return ops.op(name, make)
+        .doc(doc)
+        .sample("float32[5,37] --iargs=1")
+        .sample("int32[70,3] --iargs=0");
   };
   add("argmax", arg_extreme<reductions::ArgMax>,
       "The first position of the greatest x, row-major within the axes.")

@@ -17,18 +17,19 @@ struct Scan {
 
   void operator()(const Run& run, const T* x, T* y) const {
     const int64_t tiles = (inner + tile - 1) / tile;
-    run.parallel_for(outer * tiles, 8 * length * std::min(inner, tile), [&](int64_t begin, int64_t end) {
-      for (int64_t item = begin; item < end; ++item) {
-        const int64_t column = item % tiles * tile;
-        const int64_t row = (item / tiles * length) + (reverse ? length - 1 : 0);
-        const int64_t start = (row * inner) + column;
-        if (inner == 1) {
-          columns(x + start, y + start, std::integral_constant<int64_t, 1>{});
-        } else {
-          columns(x + start, y + start, std::min(tile, inner - column));
-        }
-      }
-    });
+    run.parallel_for(outer * tiles, 8 * length * std::min(inner, tile),
+                     [&](int64_t begin, int64_t end) {
+                       for (int64_t item = begin; item < end; ++item) {
+                         const int64_t column = item % tiles * tile;
+                         const int64_t row = (item / tiles * length) + (reverse ? length - 1 : 0);
+                         const int64_t start = (row * inner) + column;
+                         if (inner == 1) {
+                           columns(x + start, y + start, std::integral_constant<int64_t, 1>{});
+                         } else {
+                           columns(x + start, y + start, std::min(tile, inner - column));
+                         }
+                       }
+                     });
   }
 
   void columns(const T* x, T* y, auto count) const {
@@ -84,7 +85,8 @@ void add_scans(Ops& ops) {
         .sample("int32[3,4,5] int32[2]=0,2 --iargs=1,1");
   };
   add("cumsum", scan<reductions::Sum>, "The running sum along the axes, or over all elements.");
-  add("cumprod", scan<reductions::Product>, "The running product along the axes, or over all elements.");
+  add("cumprod", scan<reductions::Product>,
+      "The running product along the axes, or over all elements.");
 }
 
 }  // namespace opdock::statistics

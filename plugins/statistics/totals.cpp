@@ -23,10 +23,14 @@ Value real_input(const Call& call) {
 }
 
 template <class F>
-Value in_own_type(const Call& call) { return reduce<Numbers>(F{}, call, call.input(0)); }
+Value in_own_type(const Call& call) {
+  return reduce<Numbers>(F{}, call, call.input(0));
+}
 
 template <class F>
-Value in_floats(const Call& call) { return reduce<Floats>(F{}, call, real_input(call)); }
+Value in_floats(const Call& call) {
+  return reduce<Floats>(F{}, call, real_input(call));
+}
 
 /// For wrapping arithmetic, which gives the same low bits in any integer type.
 template <class F>

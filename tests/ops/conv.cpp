@@ -43,7 +43,8 @@ struct Geometry {
     const Triple out = output();
     const Triple shift{before(0), before(1), before(2)};
     const auto coordinates = [](int64_t flat, const Triple& sizes) {
-      return Triple{flat / sizes[2] / sizes[1] % sizes[0], flat / sizes[2] % sizes[1], flat % sizes[2]};
+      return Triple{flat / sizes[2] / sizes[1] % sizes[0], flat / sizes[2] % sizes[1],
+                    flat % sizes[2]};
     };
     const int64_t pixels = out[0] * out[1] * out[2];
     for (int64_t target = 0; target < batch * pixels; ++target)
@@ -85,7 +86,8 @@ class Choices {
 
   Geometry geometry(int64_t rank, int64_t last_mode) {
     const Shape counts{1, 2, 3, 7, 16, 19, 35, 70};
-    Geometry g{rank, between(1, 2), counts[between(0, 5)], counts[between(0, 7)], between(0, last_mode)};
+    Geometry g{rank, between(1, 2), counts[between(0, 5)], counts[between(0, 7)],
+               between(0, last_mode)};
     for (int64_t i = 3 - rank; i < 3; ++i) {
       g.kernel[i] = between(1, rank == 3 ? 2 : 4);
       g.stride[i] = between(1, 3);
@@ -318,7 +320,8 @@ BOOST_AUTO_TEST_CASE(weights_convert_between_all_formats) {
       }
   }
   const Tensor matrix = Tensor::zeros(DType::float32, {2, 3});
-  BOOST_TEST(throws([&] { convert_weights(matrix, WeightsFormat::YXIO, WeightsFormat::OIYX); }, "[2, 3]"));
+  BOOST_TEST(
+      throws([&] { convert_weights(matrix, WeightsFormat::YXIO, WeightsFormat::OIYX); }, "[2, 3]"));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

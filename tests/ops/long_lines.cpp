@@ -38,7 +38,8 @@ void check(const char* op, const Shape& iargs, const Formula& formula) {
       const Tensor want = along_lines(x, formula).astype(dtype);
       const double tolerance = dtype == DType::float32 ? 2e-6 : 1e-12;
       const auto compare = [&] {
-        BOOST_TEST(close(default_registry().at(op)(x, {.iargs = iargs}), want, tolerance, tolerance));
+        BOOST_TEST(
+            close(default_registry().at(op)(x, {.iargs = iargs}), want, tolerance, tolerance));
       };
       for_each_isa(compare);
       for_each_thread_count(compare);

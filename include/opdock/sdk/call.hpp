@@ -36,19 +36,19 @@ class Call {
   /// Float arguments.
   std::vector<double> params() const { return {call_->params, call_->params + call_->param_count}; }
   double param(int64_t index) const {
-    require(index < call_->param_count, "needs at least {} float arguments, but got {}", index + 1,
-            call_->param_count);
+    require(index >= 0 && index < call_->param_count,
+            "needs at least {} float arguments, but got {}", index + 1, call_->param_count);
     return call_->params[index];
   }
   double param(int64_t index, double fallback) const {
-    return index < call_->param_count ? call_->params[index] : fallback;
+    return index >= 0 && index < call_->param_count ? call_->params[index] : fallback;
   }
 
   /// Integer arguments.
   Shape iargs() const { return list(call_->iargs); }
   OPDOCK_PREPARING int64_t iarg(int64_t index) const {
-    require(index < call_->iargs.count, "needs at least {} integer arguments, but got {}",
-            index + 1, iargs());
+    require(index >= 0 && index < call_->iargs.count,
+            "needs at least {} integer arguments, but got {}", index + 1, iargs());
     return call_->iargs.data[index];
   }
   int64_t iarg(int64_t index, int64_t fallback) const { return at(call_->iargs, index, fallback); }
@@ -129,7 +129,7 @@ class Call {
   OPDOCK_PREPARING static Shape list(od_ints ints) { return {ints.data, ints.data + ints.count}; }
 
   static int64_t at(od_ints ints, int64_t index, int64_t fallback) {
-    return index < ints.count ? ints.data[index] : fallback;
+    return index >= 0 && index < ints.count ? ints.data[index] : fallback;
   }
 
   template <class T>

@@ -164,7 +164,7 @@ class FoldBlock {
     if constexpr (requires { F::cost; })
       if (F::cost > 8) return narrow;
     if (!std::floating_point<T>) return narrow;
-    return sizeof(T) <= 4 && sizeof(detail::AccumulatorOf<F, T>) <= 8 ? 64 : 32;
+    return sizeof(T) <= 4 && sizeof(detail::AccumulatorOf<F, T>) <= 4 ? 64 : 32;
   }();
 
   int64_t lane_step(size_t k) const { return Rows ? pitch_[k] : 1; }
@@ -185,6 +185,15 @@ class FoldBlock {
     }(std::make_index_sequence<Inputs>{});
   }
 
+  /// Asks for `Count` elements some way past `now`, which a lone stream of reads needs.
+  template <int Count>
+  [[gnu::always_inline]] static void prefetch(const T* now) {
+    const uintptr_t ahead = reinterpret_cast<uintptr_t>(now) + 2048;
+    for (size_t at = 0; at < Count * sizeof(T); at += 64)
+      __builtin_prefetch(
+          reinterpret_cast<void*>(ahead + at));  // NOLINT(*-int-to-ptr): past the end.
+  }
+
   /// Reduces a row to `narrow` partial results, in a way that depends on its size alone.
   template <class F, class A>
   void spread_row(const F& f, A start, int64_t lane, Lanes<A>& all) const {
@@ -194,8 +203,10 @@ class FoldBlock {
     if (width > narrow && size_ >= 2 * width) {
       Lanes<A, width> many;
       detail::across<width>([&](int j) { many.set(j, start); });
-      for (; i + width <= size_; i += width)
+      for (; i + width <= size_; i += width) {
+        prefetch<width>(in_[0] + (lane * pitch_[0]) + i);
         detail::across<width>([&](int j) { many.set(j, step(f, many[j], lane, i, j)); });
+      }
       detail::across<narrow>([&](int j) {
         const A half = f.merge(many[j], many[j + (width / 2)]);
         if constexpr (width == 4 * narrow) {

@@ -23,7 +23,7 @@ class OpSpec {
   /// A valid call, for `opdock check`: "float32[2,3] int64[2]=3,2 --iargs=1". May be repeated.
   OPDOCK_PREPARING OpSpec& sample(std::string_view call) { return append(samples_, '\n', call); }
 
-  /// Claims a further key.
+  /// Claims a key besides the one that it was registered with.
   OPDOCK_PREPARING OpSpec& key(Category category, int64_t number) {
     keys_.push_back({static_cast<int32_t>(category), number});
     return *this;
@@ -64,8 +64,8 @@ class OpSpec {
   od_kernel state_{};  // Owned by `Ops` until the host has it.
 };
 
-/// The ops of a plugin, while it lists them. With no key, an op is a custom op whose number is the
-/// hash of its name.
+/// The ops of a plugin, while it lists them. An op that is given no key is a custom op whose number
+/// is the hash of its name.
 class Ops {
  public:
   Ops(const Ops&) = delete;
@@ -103,7 +103,8 @@ class Ops {
   }
 
   /// Any op. `make(const Call&)` checks the call and describes its work. It returns the output, or
-  /// passes each of several to `Call::result`.
+  /// passes each of several to `Call::result`. It must depend on the call alone, since the host may
+  /// reuse that work for a like call.
   template <class Make>
   OpSpec& op(std::string_view name, Make make) {
     return op(name, Key{}, std::move(make));
@@ -125,10 +126,11 @@ class Ops {
     return add(name, key, thunk, detail::kernel_with(std::move(make), 0, 0));
   }
 
-  /// The C description of a plugin whose ops `define(Ops&)` lists. It points to its arguments.
+  /// The C description of a plugin whose ops `define(Ops&)` lists, as OPDOCK_PLUGIN exports it and
+  /// `Registry::add` takes it. It points to its arguments.
   template <class Define>
   static constexpr od_plugin plugin(const char* name, const char* version, Define& define) {
-    return {OD_ABI_MAJOR, 0, name, version, &list<Define>, &define};
+    return {OD_ABI_MAJOR, OD_ABI_MINOR, name, version, &list<Define>, &define};
   }
 
  private:

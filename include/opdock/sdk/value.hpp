@@ -61,8 +61,8 @@ class Value {
     return {call_, call_->reshape(call_, handle_, detail::as_ints(sizes))};
   }
 
-  /// Any part of the memory, from `offset` elements past the first, read as `type`. The host checks
-  /// its bounds.
+  /// Any part of the memory, read as `type`, from `offset` such elements past the first. The host
+  /// checks its bounds.
   OPDOCK_PREPARING Value view(int64_t offset, const Shape& sizes, const Shape& steps,
                               DType type) const {
     require(sizes.size() == steps.size(), "shape {} does not fit strides {}", sizes, steps);

@@ -3,6 +3,7 @@
  * A plugin exports one od_plugin named `opdock_plugin`, which lists ops. An op's `make` is its
  * factory. It sees the types, shapes and arguments of a call, and describes the work as views of
  * tensors and kernels over them. The host then owns memory, strides, casts, threads and fusion.
+ * `make` must depend on the call alone, since the host may reuse its work for a like call.
  *
  * Versions: a struct that begins with `size` only ever grows at its end, and the others never
  * change. A host loads a plugin of its own major version and of any minor up to its own.
@@ -248,7 +249,8 @@ struct od_call {
   const od_value* (*constant)(od_call* call, int32_t dtype, od_ints shape, const void* elements);
   /* Dense, uninitialised and 64-byte aligned: a result for `copy` and `task`, or their scratch. */
   const od_value* (*allocate)(od_call* call, int32_t dtype, od_ints shape);
-  /* The memory of `value`, from `offset` elements past its first, as `layout` describes it. */
+  /* The memory of `value`, as `layout` describes it, from `offset` elements of the layout's type
+   * past its first. */
   const od_value* (*view)(od_call* call, const od_value* value, int64_t offset,
                           const od_value* layout);
   /* The same elements in row-major order: a view if the strides allow, else a copy. */

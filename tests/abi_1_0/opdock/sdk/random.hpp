@@ -71,7 +71,7 @@ struct Draw {
   uint32_t half;        ///< Half of the number of elements, rounded up, likewise.
   bool in_second_half;  ///< Whether the position is at least that.
 
-  /// Uniform in [0, 1), with 23 bits.
+  /// Uniform in [0, 1), with 23 bits. An element has one such number, however often it asks.
   T uniform() const { return random_uniform<T>(generator, index); }
 
   /// Standard normal. Elements half the output apart share a pair.
@@ -141,14 +141,17 @@ Value draw_with(const F& f, const Call& call, Types<Operand...> /*most*/) {
       const int64_t size = element_count(shape);
       std::vector<Value> in;
       while (std::ssize(in) < count) in.push_back(per_element(call.input(std::ssize(in)), shape));
-      return dispatch<Floats>(dtype, [&]<class T>() {
-               const Drawing<F> drawing{f, size - (size / 2)};
-               return generate<T(Repeat<T, Operand>...)>(call, drawing, shape, in, true);
-             }).as(dtype);
+      return dispatch<Floats>(dtype,
+                              [&]<class T>() {
+                                const Drawing<F> drawing{f, size - (size / 2)};
+                                return generate<T(Repeat<T, Operand>...)>(call, drawing, shape, in,
+                                                                          true);
+                              })
+          .as(dtype);
     }
   }
   if constexpr (count > 0) {
-    return draw_with(f, call, std::conditional_t<count == 2, Types<Value>, Types<>>{});
+    return draw_with(f, call, std::conditional_t < count == 2, Types<Value>, Types < >> {});
   } else {
     fail("needs more than the {} inputs that it got", call.input_count());
   }
