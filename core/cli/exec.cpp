@@ -36,6 +36,27 @@ std::vector<Tensor> run_timed(const OpClass& op, const std::vector<Tensor>& inpu
   return updates_inputs(op) ? after_one_run : outputs;
 }
 
+/// Axes go in --axes for some ops and in --iargs for others, and an op ignores what it does not
+/// use.
+void warn_of_misplaced_axes(const OpClass& op, const std::vector<Tensor>& inputs, Args args) {
+  const auto warn = [&](std::string_view flag) {
+    fmt::print(stderr, "opdock: warning: {} ignores {} here; see 'opdock ops {}'\n", op.name(),
+               flag, op.name());
+  };
+  const Category category = op.category();
+  const bool reduces = (category >= Category::reduce_float && category <= Category::index_reduce) ||
+                       category == Category::reduce3 || category == Category::summary_stats;
+  if (reduces && !args.iargs.empty()) warn("--iargs");
+  if (args.axes.empty() || category != Category::custom) return;
+  args.axes = {OD_MAX_RANK};
+  try {
+    op.prepare(inputs, args);
+  } catch (const Error&) {
+    return;  // It reads the axes, since it refuses one that no tensor has.
+  }
+  warn("--axes");
+}
+
 }  // namespace
 
 void ExecCommand::operator()() const {
@@ -45,6 +66,7 @@ void ExecCommand::operator()() const {
   for (const std::string& file : files) inputs.push_back(load_array(file));
   const std::vector<Tensor> outputs =
       time ? run_timed(found, inputs, args) : found.run(inputs, args);
+  warn_of_misplaced_axes(found, inputs, args);
 
   if (save.empty() && outputs.size() == 1) {
     fmt::print("{}\n", array_text(outputs[0]));

@@ -38,6 +38,8 @@ std::optional<std::vector<View>> Builder::attempt(const std::shared_ptr<const Bi
   constant_bytes_ += fold_constants(
       work_, first_step, first_own_buffer_, *results,
       {options_.target, options_.pool, options_.is_plan, options_.most_bytes - constant_bytes_});
+  for (size_t i = first_step; i < work_.steps.size(); ++i)
+    for (const View& read : work_.steps[i].reads) work_.buffers[read.buffer].is_disposable = false;
   return results;
 }
 
@@ -46,6 +48,13 @@ std::vector<View> Builder::add(const OpClass& op, const std::vector<View>& input
   for (auto binding = Access::binding(op); binding; binding = binding->beneath)
     if (auto results = attempt(binding, inputs, args, node, types)) return *std::move(results);
   origin_->fail("it declined the call, and there is no op beneath it");
+}
+
+void Builder::release(int index) {
+  Buffer& buffer = work_.buffers[index];
+  if (!std::exchange(buffer.is_disposable, false)) return;
+  buffer.owner = nullptr;
+  constant_bytes_ -= buffer.extent.high;
 }
 
 Program Builder::finish(const std::vector<Export>& exports) {

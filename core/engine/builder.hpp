@@ -44,6 +44,12 @@ class Builder {
   /// The elements of a view, if it is constant.
   std::optional<Tensor> known(const View& view) const;
 
+  /// Says that no view of a buffer will be used again, so that a constant computed for it can go.
+  void release(int buffer);
+
+  /// The size of the constants that it has computed and still holds.
+  int64_t constant_bytes() const { return constant_bytes_; }
+
   /// Rewrites the work and plans its memory. The builder is spent afterwards.
   Program finish(const std::vector<Export>& exports);
 

@@ -120,6 +120,7 @@ int64_t fold_constants(Work& work, size_t first_step, size_t first_buffer,
     buffer.data = elements.get();
     buffer.owner = std::move(elements);
     buffer.padding = nullptr;
+    buffer.is_disposable = true;
     kept_bytes += buffer.extent.high;
   };
   std::for_each(results.begin(), results.end(), keep);

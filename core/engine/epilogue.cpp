@@ -147,7 +147,10 @@ bool absorb_affine(const Absorber& absorber, const Pair& pair) {
     if (!(std::abs(at_zero[c]) <= std::abs(slope) * far) || !std::isfinite(slope)) return false;
     epilogue.scale[c] = static_cast<float>(slope * epilogue.scale[c]);
     epilogue.shift[c] = static_cast<float>(slope * epilogue.shift[c] + at_zero[c]);
-    if (!std::isfinite(epilogue.scale[c]) || !std::isfinite(epilogue.shift[c])) return false;
+    // A large shift may cancel most of the product, and leave the rounding of the scale.
+    constexpr float harmless = 64;
+    const float most = epilogue.scale[c] == 1 ? std::numeric_limits<float>::max() : harmless;
+    if (!std::isfinite(epilogue.scale[c]) || !(std::abs(epilogue.shift[c]) <= most)) return false;
   }
   pair.task.epilogue = std::move(epilogue);
   return true;

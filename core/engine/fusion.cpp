@@ -120,7 +120,8 @@ void drop_unused(Work& work) {
     return read_later[write.buffer] || work.buffers[write.buffer].kind != Buffer::Kind::temporary;
   };
   for (auto step = work.steps.rbegin(); step != work.steps.rend(); ++step) {
-    if (std::none_of(step->writes.begin(), step->writes.end(), is_needed)) *step = {};
+    if ((step->flags() & OD_CHECKS) == 0 && std::ranges::none_of(step->writes, is_needed))
+      *step = {};
     // A task may read what it writes.
     for (const View& view : step->reads) read_later[view.buffer] = true;
     for (const View& view : step->writes) read_later[view.buffer] = true;

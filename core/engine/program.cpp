@@ -72,18 +72,16 @@ Program::Program(const Work& work, Interface interface, std::vector<Result> resu
       draws_offset_ + std::ssize(interface_.draws) * int64_t{sizeof(Generator)}, alignment);
   arena_offset_ = scratch_offset_ + round_up(scratch_bytes, alignment);
   workspace_bytes_ = arena_offset_ + arena.bytes;
-  if (workspace_bytes_ > stack_workspace_bytes) spares_ = std::make_unique<Spares>();
+  if (workspace_bytes_ > stack_workspace_bytes) workspaces_ = std::make_unique<Workspaces>();
 }
 
 void Program::reserve() const {
-  if (!spares_) return;
-  const std::scoped_lock lock(spares_->mutex);
-  if (spares_->blocks.empty()) spares_->blocks.push_back(allocate_bytes(workspace_bytes_));
+  if (workspaces_) Workspaces::Lease(*workspaces_).at_least(workspace_bytes_);
 }
 
-[[gnu::always_inline]] inline void Program::run_in(std::byte* workspace, Tensors inputs,
-                                                   Tensors outputs, Generator* generator,
-                                                   const StepObserver* observer) const {
+[[gnu::always_inline]] inline void Program::execute(std::byte* workspace, Tensors inputs,
+                                                    Tensors outputs, Generator* generator,
+                                                    const StepObserver* observer) const {
   auto* bases = reinterpret_cast<intptr_t*>(workspace);
   bases[0] = 0;
   bases[arena_base] = reinterpret_cast<intptr_t>(workspace + arena_offset_);
@@ -105,21 +103,17 @@ void Program::reserve() const {
   }
 }
 
-void Program::run(Tensors inputs, Tensors outputs, Generator* generator,
-                  const StepObserver* observer) const {
-  if (!spares_) {
-    alignas(alignment) std::byte workspace[stack_workspace_bytes];
-    return run_in(workspace, inputs, outputs, generator, observer);
-  }
-  std::shared_ptr<std::byte> workspace;
-  if (const std::scoped_lock lock(spares_->mutex); !spares_->blocks.empty()) {
-    workspace = std::move(spares_->blocks.back());
-    spares_->blocks.pop_back();
-  }
-  if (!workspace) workspace = allocate_bytes(workspace_bytes_);
-  run_in(workspace.get(), inputs, outputs, generator, observer);
-  const std::scoped_lock lock(spares_->mutex);
-  spares_->blocks.push_back(std::move(workspace));
+void Program::run(Tensors inputs, Tensors outputs, Generator* generator) const {
+  if (workspaces_)
+    return run_in(Workspaces::Lease(*workspaces_).at_least(workspace_bytes_), inputs, outputs,
+                  generator, nullptr);
+  alignas(alignment) std::byte workspace[stack_workspace_bytes];
+  execute(workspace, inputs, outputs, generator, nullptr);
+}
+
+[[gnu::noinline]] void Program::run_in(std::byte* workspace, Tensors inputs, Tensors outputs,
+                                       Generator* generator, const StepObserver* observer) const {
+  execute(workspace, inputs, outputs, generator, observer);
 }
 
 Tensor Program::result(size_t index, Tensors inputs, Tensors outputs) const {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 
 #include "engine/launch.hpp"
+#include "engine/workspaces.hpp"
 
 namespace opdock::detail {
 
@@ -67,8 +67,13 @@ class Program {
 
   /// The tensors must fit the ports, and no output may overlap another tensor. Random kernels draw
   /// from `generator` and advance it; with none, they draw fresh numbers.
-  void run(Tensors inputs, Tensors outputs, Generator* generator,
-           const StepObserver* observer = nullptr) const;
+  void run(Tensors inputs, Tensors outputs, Generator* generator) const;
+
+  /// The same in the caller's workspace, which several programs may share in turn.
+  void run_in(std::byte* workspace, Tensors inputs, Tensors outputs, Generator* generator,
+              const StepObserver* observer) const;
+
+  bool is_dense(size_t result) const { return results_[result].dense; }
 
   /// Which output a dense export is.
   int output_of(size_t result) const { return results_[result].buffer.index; }
@@ -82,14 +87,8 @@ class Program {
     std::vector<std::shared_ptr<const Origin>> origins;
   };
 
-  /// Workspaces that no run is using.
-  struct Spares {
-    std::mutex mutex;
-    std::vector<std::shared_ptr<std::byte>> blocks;
-  };
-
-  void run_in(std::byte* workspace, Tensors inputs, Tensors outputs, Generator* generator,
-              const StepObserver* observer) const;
+  void execute(std::byte* workspace, Tensors inputs, Tensors outputs, Generator* generator,
+               const StepObserver* observer) const;
 
   Interface interface_;
   std::vector<Result> results_;
@@ -99,7 +98,7 @@ class Program {
   int64_t constant_bytes_ = 0;
   // A workspace holds the base addresses, the generator states, the scratch and the arena.
   int64_t draws_offset_, scratch_offset_, arena_offset_, workspace_bytes_;
-  std::unique_ptr<Spares> spares_;
+  std::unique_ptr<Workspaces> workspaces_;  ///< None if the stack will do.
 };
 
 }  // namespace opdock::detail

@@ -43,6 +43,7 @@ struct Buffer {
   std::byte* data = nullptr;          ///< A constant's elements; an input's, while building.
   std::shared_ptr<const void> owner;  ///< What keeps a constant's elements.
   std::shared_ptr<const Padding> padding;
+  bool is_disposable = false;  ///< A constant that the builder computed, and that no step reads.
 };
 
 /// The call of an op that some work came from. Holding it keeps the op's plugin loaded.

@@ -25,12 +25,13 @@ StepTime step_time(const std::vector<std::shared_ptr<const Origin>>& origins, do
 
 class Executor {
  public:
-  Executor(const Model& model, Route& route, ConstantPool& pool, Values& values,
+  Executor(const Model& model, Route& route, Shared& shared, Values& values,
            const Destinations& destinations, const RunOptions& options)
       : model_(model),
         route_(route),
         schedule_(route.schedule),
-        pool_(pool),
+        pool_(shared.constants),
+        workspace_(shared.workspaces),
         values_(values),
         destinations_(destinations),
         options_(options),
@@ -72,18 +73,23 @@ class Executor {
 
   /// Returns the position after the ops that it ran.
   int run_ops(int position) {
-    const auto make = [&](int64_t most_nodes, bool is_lasting) {
-      return make_plan(
-          model_, schedule_, position, most_nodes, values_,
-          {Target::current(), is_lasting, is_lasting ? &pool_ : nullptr, values_.spare_bytes()});
+    const auto make = [&](bool is_lasting) {
+      // A plan for other shapes that this run has used here gives way to the new one.
+      const int64_t room = values_.spare_bytes() + workspace_bytes_ + constant_bytes_[position];
+      return make_plan(model_, schedule_, position, is_lasting && route_.fuse, values_,
+                       {Target::current(), is_lasting, is_lasting ? &pool_ : nullptr, room});
     };
     const std::shared_ptr<const Plan> plan =
         route_.plans[position].get([&](const Plan& earlier) { return earlier.holds_for(values_); },
-                                   [&] {
-                                     return std::make_shared<const Plan>(
-                                         make(route_.fuse ? std::ssize(schedule_.steps) : 1, true));
-                                   });
-    return plan->program ? run_plan(*plan, true) : run_plan(make(1, false), false);
+                                   [&] { return std::make_shared<const Plan>(make(true)); });
+    if (plan->constant_bytes > 0) grow(constant_bytes_[position], plan->constant_bytes);
+    return plan->program ? run_plan(*plan, true) : run_plan(make(false), false);
+  }
+
+  /// Raises an amount that counts towards the run's limit.
+  void grow(int64_t& charged, int64_t bytes) {
+    if (bytes > charged) values_.charge(bytes - charged);
+    charged = std::max(charged, bytes);
   }
 
   int run_plan(const Plan& plan, bool is_lasting) {
@@ -91,15 +97,16 @@ class Executor {
     std::vector<Tensor> inputs;
     inputs.reserve(plan.inputs.size());
     for (const int variable : plan.inputs) inputs.push_back(*values_[variable].tensor);
+    grow(workspace_bytes_, program.workspace_bytes());
     const std::vector<Tensor> outputs = outputs_for(plan);
-    check_memory(program.workspace_bytes(), values_.spare_bytes());
-    program.run(inputs, outputs, options_.seed ? &generator_ : nullptr,
-                observer_ ? &observer_ : nullptr);
+    program.run_in(workspace_.at_least(program.workspace_bytes()), inputs, outputs,
+                   options_.seed ? &generator_ : nullptr, observer_ ? &observer_ : nullptr);
     for (size_t k = 0; k < plan.exports.size(); ++k)
-      values_.set(plan.exports[k], Held::of(program.result(k, inputs, outputs),
-                                            schedule_.is_output(plan.exports[k])));
-    for (const auto& [variable, held] : plan.constants)
-      values_.set(variable, {held.tensor, is_lasting});
+      values_.set(plan.exports[k],
+                  Held::of(program.result(k, inputs, outputs), program.is_dense(k)));
+    for (const auto& [variable, tensor] : plan.constants)
+      values_.set(variable, is_lasting ? Held{tensor, true}
+                                       : Held::of(values_.copy(*tensor, tensor->dtype())));
     release(plan.last_uses);
     return plan.end;
   }
@@ -108,7 +115,8 @@ class Executor {
     const std::vector<Port>& ports = plan.program->outputs();
     std::vector<const Tensor*> given(ports.size());
     for (size_t k = 0; k < plan.exports.size(); ++k)
-      if (const auto wish = destinations_.find(plan.exports[k]); wish != destinations_.end())
+      if (const auto wish = destinations_.find(plan.exports[k]);
+          wish != destinations_.end() && plan.program->is_dense(k))
         given[plan.program->output_of(k)] = &wish->second;
     std::vector<Tensor> outputs;
     outputs.reserve(ports.size());
@@ -182,6 +190,7 @@ class Executor {
   Route& route_;
   const Schedule& schedule_;
   ConstantPool& pool_;
+  Workspaces::Lease workspace_;
   Values& values_;
   const Destinations& destinations_;
   const RunOptions& options_;
@@ -189,13 +198,15 @@ class Executor {
   Generator generator_;
   StepObserver observer_;
   int64_t iterations_ = 0;
+  int64_t workspace_bytes_ = 0;
+  std::unordered_map<int, int64_t> constant_bytes_;  ///< Held by the plans at each position.
 };
 
 }  // namespace
 
-void execute(const Model& model, Route& route, ConstantPool& pool, Values& values,
+void execute(const Model& model, Route& route, Shared& shared, Values& values,
              const Destinations& destinations, const RunOptions& options) {
-  Executor(model, route, pool, values, destinations, options)
+  Executor(model, route, shared, values, destinations, options)
       .run(0, static_cast<int>(route.schedule.steps.size()), true);
 }
 

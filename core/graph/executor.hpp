@@ -16,11 +16,17 @@ struct Route {
   std::vector<Recent<const Plan>> plans;  ///< By the position at which they start.
 };
 
+/// What all the routes of a graph share.
+struct Shared {
+  ConstantPool constants;
+  Workspaces workspaces;
+};
+
 /// Where a caller wants outputs, by variable. It is a wish: one may be computed elsewhere.
 using Destinations = std::unordered_map<int, Tensor>;
 
 /// Computes the route's outputs into `values`, which must hold the placeholders.
-void execute(const Model& model, Route& route, ConstantPool& pool, Values& values,
+void execute(const Model& model, Route& route, Shared& shared, Values& values,
              const Destinations& destinations, const RunOptions& options);
 
 }  // namespace opdock::detail

@@ -19,17 +19,24 @@ std::string listed(const std::vector<std::string>& names) {
   return names.size() > most_shown ? text + ", ..." : text;
 }
 
-bool overlap(const Tensor& a, const Tensor& b) {
-  const Extent first = extent_of(a.dtype(), a.shape(), a.strides());
-  const Extent second = extent_of(b.dtype(), b.shape(), b.strides());
-  const intptr_t gap = reinterpret_cast<intptr_t>(b.data()) - reinterpret_cast<intptr_t>(a.data());
-  return gap + second.low < first.high && first.low < gap + second.high;
-}
-
-bool overlaps_another(const Tensor& tensor, const NamedTensors& others) {
-  return std::ranges::any_of(others, [&](const auto& other) {
-    return &other.second != &tensor && overlap(tensor, other.second);
-  });
+/// Those of the tensors whose memory lies apart from that of all the others.
+std::vector<bool> lie_apart(const std::vector<const Tensor*>& tensors) {
+  std::vector<std::tuple<intptr_t, intptr_t, size_t>> spans;
+  spans.reserve(tensors.size());
+  for (const Tensor* tensor : tensors) {
+    const Extent extent = extent_of(tensor->dtype(), tensor->shape(), tensor->strides());
+    const auto first = reinterpret_cast<intptr_t>(tensor->data());
+    spans.emplace_back(first + extent.low, first + extent.high, spans.size());
+  }
+  std::ranges::sort(spans);
+  std::vector<bool> apart(spans.size());
+  intptr_t reached = 0;
+  for (size_t i = 0; i < spans.size(); ++i) {
+    const auto [low, high, index] = spans[i];
+    apart[index] = reached <= low && (i + 1 == spans.size() || high <= std::get<0>(spans[i + 1]));
+    reached = std::max(reached, high);
+  }
+  return apart;
 }
 
 }  // namespace
@@ -56,7 +63,7 @@ class Session {
 
   /// Each result is row-major and the caller's own, and may already lie in its destination.
   NamedTensors run(const NamedTensors& inputs, std::vector<int> wanted,
-                   const Destinations& destinations, const RunOptions& options) {
+                   const Destinations& destinations, const RunOptions& options) try {
     std::ranges::sort(wanted);
     wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
     const std::shared_ptr<Route> route = routes_.get(
@@ -66,7 +73,7 @@ class Session {
         [&] { return std::make_shared<Route>(make_schedule(model, wanted), options.fuse); });
     Values values(model, options.max_bytes);
     feed(inputs, route->schedule, values);
-    execute(model, *route, pool_, values, destinations, options);
+    execute(model, *route, shared_, values, destinations, options);
     NamedTensors results;
     for (const int variable : wanted) {
       const std::string& label = model.variables[variable].name;
@@ -77,6 +84,8 @@ class Session {
                       held.is_own ? *held.tensor : values.copy(*held.tensor, held.tensor->dtype()));
     }
     return results;
+  } catch (const std::bad_alloc&) {
+    throw Error("the run is out of memory");
   }
 
   const Model model;
@@ -111,7 +120,7 @@ class Session {
                   listed(names_of(schedule.placeholders)));
   }
 
-  ConstantPool pool_;
+  Shared shared_;
   Recent<Route> routes_;
 };
 
@@ -123,6 +132,7 @@ Graph Graph::load(const std::filesystem::path& path, const Registry& registry) {
   try {
     std::error_code problem;
     const auto size = static_cast<int64_t>(std::filesystem::file_size(path, problem));
+    detail::ensure(problem != std::errc::not_supported, "it is not a regular file");
     detail::ensure(!problem, "{}", problem.message());
     detail::check_graph_size(size);
     const std::shared_ptr<std::byte> bytes = detail::allocate_bytes(size);
@@ -168,13 +178,17 @@ NamedTensors Graph::run(const NamedTensors& inputs, const RunOptions& options) c
 void Graph::run_into(const NamedTensors& inputs, const NamedTensors& outputs,
                      const RunOptions& options) const {
   std::vector<int> wanted;
-  detail::Destinations destinations;
+  std::vector<const Tensor*> tensors;
   for (const auto& [label, tensor] : outputs) {
     detail::ensure(tensor.is_writable(), "the tensor for '{}' is read-only", label);
     wanted.push_back(session_->variable_named(label));
-    if (!detail::overlaps_another(tensor, inputs) && !detail::overlaps_another(tensor, outputs))
-      destinations.emplace(wanted.back(), tensor);
+    tensors.push_back(&tensor);
   }
+  for (const auto& [label, tensor] : inputs) tensors.push_back(&tensor);
+  const std::vector<bool> apart = detail::lie_apart(tensors);
+  detail::Destinations destinations;
+  for (size_t k = 0; k < wanted.size(); ++k)
+    if (apart[k]) destinations.emplace(wanted[k], *tensors[k]);
   for (const auto& [label, result] : session_->run(inputs, wanted, destinations, options)) {
     const Tensor& given = outputs.at(label);
     if (given.dtype() != result.dtype() || given.shape() != result.shape())

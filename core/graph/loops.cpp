@@ -43,19 +43,20 @@ class Sorter {
     for (const int event : first_order)
       if (event < nodes_) members_[frames_.home[event]].push_back(event);
 
+    // The merges read the previous iteration's values, so they go before any is replaced.
+    const auto carries = [&](int event) { return carried_input(model_, model_.nodes[event]) >= 0; };
+    for (size_t frame = 0; frame < members_.size(); ++frame)
+      std::ranges::copy_if(members_[frame], std::back_inserter(frames_.all[frame].body), carries);
     has_ends_ = true;
     for (int& root : roots_)
       if (role(root) == Role::exit) root = end(frames_.home[root]);
-    for (const int event : sorted())
-      if (event < nodes_)
-        frames_.all[frames_.home[event]].body.push_back(event);
-      else if (const int frame = frame_at(event); event == end(frame))
+    for (const int event : sorted()) {
+      if (event < nodes_) {
+        if (!carries(event)) frames_.all[frames_.home[event]].body.push_back(event);
+      } else if (const int frame = frame_at(event); event == end(frame)) {
         frames_.all[frames_.all[frame].parent].body.push_back(~frame);
-    // The merges read the previous iteration's values, before any is replaced.
-    for (Frames::Frame& frame : frames_.all)
-      std::stable_partition(frame.body.begin(), frame.body.end(), [&](int index) {
-        return index >= 0 && carried_input(model_, model_.nodes[index]) >= 0;
-      });
+      }
+    }
     return std::move(frames_);
   }
 

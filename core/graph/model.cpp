@@ -87,7 +87,8 @@ std::vector<int> needed_sources(const Model& model, const std::vector<int>& outp
   for (const int output : outputs) used[output] = true;
   for (size_t index = 0; index < needed.size(); ++index)
     if (needed[index])
-      for (const int input : model.nodes[index].inputs) used[input] = true;
+      for (const auto* uses : {&model.nodes[index].inputs, &model.nodes[index].controls})
+        for (const int variable : *uses) used[variable] = true;
   std::vector<int> sources;
   for (int index = 0; index < std::ssize(used); ++index)
     if (used[index] && model.variables[index].producer < 0) sources.push_back(index);

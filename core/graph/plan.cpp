@@ -9,24 +9,24 @@ namespace {
 
 class Planner {
  public:
-  Planner(const Model& model, const Schedule& schedule, const Values& values,
+  Planner(const Model& model, const Schedule& schedule, const Values& values, bool fuse,
           const BuildOptions& options)
-      : model_(model), schedule_(schedule), values_(values), builder_(options) {
+      : model_(model), schedule_(schedule), values_(values), fuse_(fuse), builder_(options) {
     plan_.target = options.target;
   }
 
-  Plan make(int position, int64_t most_nodes) {
+  Plan make(int position) {
     bool needs_elements = false;
     for (plan_.end = position; plan_.end < std::ssize(schedule_.steps); ++plan_.end) {
       const int index = schedule_.steps[plan_.end].node;
-      if (plan_.end - position == most_nodes || index < 0 || !is_planned(model_.nodes[index]))
-        break;
+      if ((plan_.end > position && !fuse_) || index < 0 || !is_planned(model_.nodes[index])) break;
       try {
         add(model_.nodes[index]);
       } catch (const NeedsElements&) {
         needs_elements = true;
         break;
       }
+      for (const int variable : schedule_.steps[plan_.end].last_uses) retire(variable);
     }
     for (const Plan::Premise& premise : plan_.premises)
       if (const int last = schedule_.last_use[premise.variable]; last >= 0 && last < plan_.end)
@@ -36,6 +36,7 @@ class Planner {
     } else {
       plan_.program = builder_.finish(exports());
       plan_.ports = plan_.program->inputs();
+      plan_.constant_bytes = builder_.constant_bytes();
     }
     return std::move(plan_);
   }
@@ -45,6 +46,7 @@ class Planner {
     bool is_live = false;
     std::optional<View> view;
     int premise = -1;
+    bool is_computed = false;
   };
 
   /// What is known of a variable. One from outside the plan becomes a premise.
@@ -52,24 +54,42 @@ class Planner {
     const auto [found, is_new] = entries_.try_emplace(variable);
     if (!is_new) return found->second;
     found->second.is_live = values_[variable].tensor != nullptr;
-    if (model_.variables[variable].kind != Variable::Kind::constant) {
-      found->second.premise = static_cast<int>(plan_.premises.size());
-      plan_.premises.push_back({variable, found->second.is_live, nullptr, -1});
-    }
+    if (model_.variables[variable].kind != Variable::Kind::constant) premise_for(variable);
     return found->second;
+  }
+
+  Plan::Premise& premise_for(int variable) {
+    Entry& known = entries_[variable];
+    if (known.premise < 0) {
+      known.premise = static_cast<int>(plan_.premises.size());
+      plan_.premises.push_back({variable, known.is_live, nullptr, -1});
+    }
+    return plan_.premises[known.premise];
   }
 
   View view_of(int variable) {
     Entry& known = entry(variable);
     if (known.view) return *known.view;
     const Held held = values_[variable];
-    if (held.is_constant) {
-      if (known.premise >= 0) plan_.premises[known.premise].constant = held.tensor;
+    // Node by node, each plan would keep its own large result, so only small ones are computed
+    // ahead.
+    constexpr int64_t few = 1024;
+    if (held.is_constant && (fuse_ || held.tensor->size() <= few)) {
+      if (known.premise >= 0) premise_for(variable).constant = held.tensor;
       return *(known.view = builder_.constant(*held.tensor));
     }
-    plan_.premises[known.premise].port = static_cast<int>(plan_.inputs.size());
+    premise_for(variable).port = static_cast<int>(plan_.inputs.size());
     plan_.inputs.push_back(variable);
     return *(known.view = builder_.input(*held.tensor));
+  }
+
+  /// Frees a computed constant once the last variable that shows it has had its last use.
+  void retire(int variable) {
+    const auto found = entries_.find(variable);
+    if (found == entries_.end() || !found->second.is_computed || schedule_.is_control[variable])
+      return;
+    if (const int buffer = found->second.view->buffer; --viewers_[buffer] == 0)
+      builder_.release(buffer);
   }
 
   void add(const Node& node) {
@@ -88,40 +108,51 @@ class Planner {
       if (schedule_.last_use[output] < 0) continue;
       ensure(k < views.size(), "node '{}': its output {} is needed, but {} gives only {}",
              node.name, k, node.op_name, views.size());
-      entries_[output] = {true, views[k], -1};
+      entries_[output] = {true, views[k], -1, true};
+      ++viewers_[views[k].buffer];
       computed_.push_back(output);
     }
   }
 
+  /// Later nodes must see a value as it lies, since the order of a reduction follows its layout.
+  bool is_dense_export(int variable) const {
+    const View& view = *entries_.at(variable).view;
+    return schedule_.is_output(variable) &&
+           (!schedule_.is_read[variable] || is_row_major(view.shape, view.strides));
+  }
+
   std::vector<Export> exports() {
-    // Dense ones go first, so that they can be computed in place.
-    std::ranges::stable_partition(computed_, [&](int v) { return schedule_.is_output(v); });
     std::vector<Export> all;
-    for (const int variable : computed_) {
-      const bool is_used_later = schedule_.last_use[variable] >= plan_.end;
-      // Exporting a control dependency keeps its work, such as a check, from being dropped.
-      if (!is_used_later && !schedule_.is_control[variable]) continue;
-      const View& view = *entries_[variable].view;
-      const bool is_output = schedule_.is_output(variable);
-      if (std::optional<Tensor> known = builder_.known(view); known && !is_output) {
-        if (is_used_later)
-          plan_.constants.emplace_back(variable, Held{Held::of(*std::move(known)).tensor, true});
-        continue;
-      }
-      all.push_back({view, is_output});
-      plan_.exports.push_back(variable);
-      if (!is_used_later) plan_.last_uses.push_back(variable);
-    }
+    for (const bool dense : {true, false})  // Dense ones go first, to be computed in place.
+      for (const int variable : computed_)
+        if (is_dense_export(variable) == dense) offer(variable, dense, all);
     return all;
+  }
+
+  void offer(int variable, bool dense, std::vector<Export>& all) {
+    const bool is_used_later = schedule_.last_use[variable] >= plan_.end;
+    // Exporting a control dependency keeps its work, such as a check, from being dropped.
+    if (!is_used_later && !schedule_.is_control[variable]) return;
+    const View& view = *entries_[variable].view;
+    if (std::optional<Tensor> known = builder_.known(view); known && !dense) {
+      if (is_used_later)
+        plan_.constants.emplace_back(variable, std::make_shared<const Tensor>(*std::move(known)));
+      return;
+    }
+    all.push_back({view, dense});
+    plan_.exports.push_back(variable);
+    if (!is_used_later) plan_.last_uses.push_back(variable);
   }
 
   const Model& model_;
   const Schedule& schedule_;
   const Values& values_;
+  bool fuse_;
   Builder builder_;
   Plan plan_;
   std::unordered_map<int, Entry> entries_;
   std::vector<int> computed_;
+  std::unordered_map<int, int> viewers_;  ///< By buffer: the computed variables still in use.
 };
 
 }  // namespace
@@ -139,9 +170,9 @@ bool is_planned(const Node& node) {
   return node.role == Node::Role::op || node.role == Node::Role::guard;
 }
 
-Plan make_plan(const Model& model, const Schedule& schedule, int position, int64_t most_nodes,
+Plan make_plan(const Model& model, const Schedule& schedule, int position, bool fuse,
                const Values& values, const BuildOptions& options) {
-  return Planner(model, schedule, values, options).make(position, most_nodes);
+  return Planner(model, schedule, values, fuse, options).make(position);
 }
 
 }  // namespace opdock::detail

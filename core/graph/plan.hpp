@@ -22,9 +22,11 @@ struct Plan {
   std::vector<Premise> premises;
   std::vector<int> inputs;   ///< The variable for each input of the program.
   std::vector<Port> ports;   ///< How each of those lies.
-  std::vector<int> exports;  ///< The variable for each export. Outputs of the run are dense.
-  std::vector<std::pair<int, Held>> constants;  ///< Results that are known already.
+  std::vector<int> exports;  ///< The variable for each export.
+  std::vector<std::pair<int, std::shared_ptr<const Tensor>>>
+      constants;  ///< Results that are known already.
   std::vector<int> last_uses;
+  int64_t constant_bytes = 0;  ///< Of what it computed ahead of time, and holds.
   /// None if the first op needs the elements of an input, and so must be prepared in every run.
   std::optional<Program> program;
 
@@ -34,9 +36,9 @@ struct Plan {
 /// True for the nodes that plans are made of.
 bool is_planned(const Node& node);
 
-/// Compiles the ops from `position` on: at most `most_nodes`, and up to the first that needs the
+/// Compiles the op at `position` and, with `fuse`, those after it, up to the first that needs the
 /// elements of another's result. Unless `options.is_plan`, it serves these very values only.
-Plan make_plan(const Model& model, const Schedule& schedule, int position, int64_t most_nodes,
+Plan make_plan(const Model& model, const Schedule& schedule, int position, bool fuse,
                const Values& values, const BuildOptions& options);
 
 }  // namespace opdock::detail

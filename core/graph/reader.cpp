@@ -78,7 +78,8 @@ class Reader {
       ensure(by_id_.emplace(Id(saved.id()->node(), saved.id()->output()), index).second &&
                  model_.by_name.emplace(variable.name, index).second,
              "another has the same id or name");
-      if (saved.value() != nullptr && saved.kind() != computed)
+      if (saved.value() != nullptr && saved.kind() != computed &&
+          SavedFile::can_decode(*saved.value()))
         variable.value = file_.array(*saved.value(), variable.dtype);
     });
     if (saved.kind() == placeholder) {
@@ -88,7 +89,7 @@ class Reader {
         variable.value = Tensor::scalar(false);
     } else if (saved.kind() != computed) {
       variable.kind = Variable::Kind::constant;
-      if (!variable.value) variable.problem = "the file holds no value for it";
+      if (!variable.value) variable.problem = "the file holds no value of a supported type for it";
     }
     Names controls = file_.texts(saved.controls());
     if (!controls.empty()) guarded_.emplace_back(index, std::move(controls));

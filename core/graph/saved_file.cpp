@@ -68,6 +68,12 @@ std::vector<std::string> SavedFile::texts(
   return all;
 }
 
+bool SavedFile::can_decode(const saved::Array& saved) {
+  const auto dtype = static_cast<DType>(saved.dtype());
+  return !name(dtype).empty() || dtype == saved_text ||
+         flatbuffers::VectorLength(saved.elements()) == 0;
+}
+
 Tensor SavedFile::array(const saved::Array& saved, DType declared) {
   const Shape shape_info = list<int64_t>(saved.shape_info());
   std::span<const std::byte> elements;

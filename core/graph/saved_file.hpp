@@ -52,6 +52,9 @@ class SavedFile {
   std::vector<std::string> texts(
       const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* saved);
 
+  /// False for an array of a type that ND4J defines but never writes, such as a quantised one.
+  static bool can_decode(const saved::Array& saved);
+
   /// An array's elements. An empty one gets the type `declared`, and text becomes its bytes.
   Tensor array(const saved::Array& saved, DType declared);
 

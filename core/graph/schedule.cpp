@@ -53,7 +53,7 @@ void lay_out(const Model& model, const Frames& frames, int frame, Schedule& sche
 
 void find_lifetimes(const Model& model, const Frames& frames, Schedule& schedule) {
   schedule.last_use.assign(model.variables.size(), -1);
-  schedule.is_control.assign(model.variables.size(), false);
+  schedule.is_read = schedule.is_control = std::vector<bool>(model.variables.size());
   const auto note_use = [&](int variable, int position, int frame) {
     const int producer = model.variables[variable].producer;
     if (producer < 0) return;
@@ -68,6 +68,7 @@ void find_lifetimes(const Model& model, const Frames& frames, Schedule& schedule
     const Node& node = model.nodes[index];
     for (const auto* uses : {&node.inputs, &node.controls})
       for (const int variable : *uses) note_use(variable, position, frames.home[index]);
+    for (const int variable : node.inputs) schedule.is_read[variable] = true;
     for (const int variable : node.controls) schedule.is_control[variable] = true;
   }
   for (size_t frame = 1; frame < schedule.loops.size(); ++frame) {

@@ -24,6 +24,7 @@ struct Schedule {
   std::vector<int> outputs;
   std::vector<int> placeholders;  ///< Those that it needs.
   std::vector<int> last_use;      ///< By variable: a position, `steps.size()` for an output, or -1.
+  std::vector<bool> is_read;      ///< By variable: whether it is some node's input.
   std::vector<bool> is_control;   ///< By variable: whether it is a control dependency.
 
   bool is_output(int variable) const { return last_use[variable] == std::ssize(steps); }

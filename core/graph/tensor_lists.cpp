@@ -38,16 +38,25 @@ void TensorLists::List::write(int64_t index, Tensor element) {
 /// An entry takes memory even if its tensor is empty or a view.
 void TensorLists::charge(int64_t entries) {
   constexpr int64_t entry_bytes = 256;
-  check_memory(checked_size(DType::uint8, {entries_ + entries, entry_bytes}),
+  check_memory(checked_size(DType::uint8, {*entries_ + entries, entry_bytes}),
                values_.spare_bytes());
 }
 
 Tensor TensorLists::create(DType dtype) {
   charge(1);
-  ++entries_;
-  Tensor handle = Tensor::zeros(dtype, {});
-  lists_[handle.data()].handle = handle;
-  return handle;
+  ++*entries_;
+  const std::shared_ptr<List> list(new List, [entries = entries_](List* ended) {
+    *entries -= 1 + std::ssize(ended->elements);
+    delete ended;
+  });
+  lists_[&list->handle] = list;
+  return Tensor::borrow(static_cast<void*>(&list->handle), dtype, {}, {}, list);
+}
+
+TensorLists::~TensorLists() {
+  // A list may hold its own handle, or that of one that holds it.
+  for (const auto& [address, watched] : lists_)
+    if (const std::shared_ptr<List> list = watched.lock()) list->elements.clear();
 }
 
 Shape TensorLists::integers(const Tensor& tensor) {
@@ -94,8 +103,9 @@ Tensor TensorLists::apply(const Node& node, const std::vector<Tensor>& inputs) {
   const DType dtype = node.args.dtype.value_or(DType::float32);
   if (node.role == list_create) return create(dtype);
   const auto found = lists_.find(inputs[0].data());
-  ensure(found != lists_.end(), "its first input is not a list");
-  List& list = found->second;
+  const std::shared_ptr<List> held = found == lists_.end() ? nullptr : found->second.lock();
+  ensure(held != nullptr, "its first input is not a list");
+  List& list = *held;
   const auto count_before = std::ssize(list.elements);
   std::vector<Tensor> parts;
   switch (node.role) {
@@ -121,7 +131,7 @@ Tensor TensorLists::apply(const Node& node, const std::vector<Tensor>& inputs) {
         list.write(chosen[k], value.slice(0, k, 1).reshape(without_first(value.shape())));
     }
   }
-  entries_ += std::ssize(list.elements) - count_before;
+  *entries_ += std::ssize(list.elements) - count_before;
   return Tensor::zeros(dtype, {});
 }
 

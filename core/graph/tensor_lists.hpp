@@ -1,4 +1,4 @@
-// SameDiff's tensor arrays: lists of tensors that last for one run.
+// SameDiff's tensor arrays: lists of tensors that last as long as their handles.
 #pragma once
 
 #include <map>
@@ -10,13 +10,16 @@ namespace opdock::detail {
 class TensorLists {
  public:
   explicit TensorLists(Values& values) : values_(values) {}
+  ~TensorLists();
+  TensorLists(const TensorLists&) = delete;
+  TensorLists& operator=(const TensorLists&) = delete;
 
   /// The first output of a list node. Any other is a dummy that only orders nodes.
   Tensor apply(const Node& node, const std::vector<Tensor>& inputs);
 
  private:
   struct List {
-    Tensor handle;
+    int64_t handle = 0;  ///< The element of its handle, which owns it.
     std::map<int64_t, Tensor> elements;
 
     int64_t size() const { return elements.empty() ? 0 : elements.rbegin()->first + 1; }
@@ -33,8 +36,8 @@ class TensorLists {
 
   Values& values_;
   /// A handle is an ordinary tensor to the ops that pass it on, so its address tells its list.
-  std::map<const void*, List> lists_;
-  int64_t entries_ = 0;
+  std::map<const void*, std::weak_ptr<List>> lists_;
+  std::shared_ptr<int64_t> entries_ = std::make_shared<int64_t>(0);  ///< In the living lists.
 };
 
 }  // namespace opdock::detail

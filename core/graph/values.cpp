@@ -16,6 +16,11 @@ Tensor Values::allocate(DType dtype, const Shape& shape) {
   return Tensor::borrow(static_cast<void*>(memory.get()), dtype, shape, {}, std::move(owner));
 }
 
+void Values::charge(int64_t bytes) {
+  check_memory(bytes, spare_bytes());
+  *used_bytes_ += bytes;
+}
+
 Tensor Values::copy(const Tensor& tensor, DType dtype) {
   Tensor result = allocate(dtype, tensor.shape());
   result.copy_from(tensor);

@@ -42,6 +42,9 @@ class Values {
   /// A row-major copy, counted likewise.
   Tensor copy(const Tensor& tensor, DType dtype);
 
+  /// Counts memory that is held until the run ends, and throws if that is over the limit.
+  void charge(int64_t bytes);
+
   /// What is left of the run's limit.
   int64_t spare_bytes() const { return most_bytes_ - *used_bytes_; }
 

@@ -151,13 +151,15 @@ struct od_run {
 
 /* Kernel flags. */
 enum {
-  OD_POSITIONAL = 1,     /* map, fold: it uses `first`, so elements come in row-major order */
-  OD_DRAWS = 2,          /* map, task: it uses `seed`; the generator advances afterwards */
-  OD_AFFINE = 4,         /* map: a * x + b of its first input x, the others being fixed */
-  OD_AFFINE_SECOND = 8,  /* map: the same of its second input */
-  OD_SUM = 16,           /* map: the sum of its two inputs */
-  OD_CLAMP = 32,         /* map: its first input, limited to a range that the others may set */
-  OD_TAKES_EPILOGUE = 64 /* task: it writes dense float32 first, and honours od_run.epilogue */
+  OD_POSITIONAL = 1,      /* map, fold: it uses `first`, so elements come in row-major order */
+  OD_DRAWS = 2,           /* map, task: it uses `seed`; the generator advances afterwards */
+  OD_AFFINE = 4,          /* map: a * x + b of its first input x, the others being fixed */
+  OD_AFFINE_SECOND = 8,   /* map: the same of its second input */
+  OD_SUM = 16,            /* map: the sum of its two inputs */
+  OD_CLAMP = 32,          /* map: its first input, limited to a range that the others may set */
+  OD_TAKES_EPILOGUE = 64, /* task: it writes dense float32 first, and honours od_run.epilogue */
+  OD_CHECKS =
+      128 /* task: its purpose is to fail on bad data, so it runs even if its result is unread */
 };
 
 /* What every kernel begins with. The host takes `state` over when it is given the kernel, even if

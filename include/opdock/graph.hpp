@@ -30,7 +30,8 @@ struct RunOptions {
   std::vector<std::string> outputs{};
   /// False runs node by node as saved, with no rewrite.
   bool fuse = true;
-  /// The most bytes that the run's tensors may take, beyond the weights and the inputs.
+  /// The most bytes that the run's tensors may take, beyond its inputs and the weights as saved.
+  /// What is computed from weights, such as their packed copies, counts.
   int64_t max_bytes = std::numeric_limits<int64_t>::max();
   /// The most loop iterations, over all loops.
   int64_t max_iterations = std::numeric_limits<int64_t>::max();

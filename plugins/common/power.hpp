@@ -53,8 +53,9 @@ T integer_power(T x, T y) {
   const auto power = std::bit_cast<float>(std::bit_cast<uint32_t>(fraction) +
                                           (std::bit_cast<uint32_t>(rounded) << 23));
 
-  const bool is_usual = (bits - 0x00800000 < 0x7F000000) & (std::abs(y) <= 64) &
-                        (std::abs(n) < 126) & ((y + (rounder / 2)) - (rounder / 2) != y);
+  // As integers, so that the tests need no branch.
+  const int is_usual = int{bits - 0x00800000 < 0x7F000000} & int{std::abs(y) <= 64} &
+                       int{std::abs(n) < 126} & int{(y + (rounder / 2)) - (rounder / 2) != y};
   return is_usual ? power : NAN;
 }
 

@@ -38,14 +38,17 @@ OPDOCK_PREPARING Value assert_true(const Call& call) {
   Shape sizes(reads.size());
   for (size_t k = 0; k < reads.size(); ++k) sizes[k] = reads[k].size();
   const Value done = call.allocate(DType::boolean, {});
-  call.run(reads, {done}, [sizes](const Run& run, const bool* condition, bool* dummy) {
-    *dummy = false;
-    if (sizes[0] == 0 || std::memchr(condition, 0, sizes[0]) == nullptr) return;
-    std::string message;
-    for (size_t k = 1; k < sizes.size(); ++k)
-      message += quoted({run.in<uint8_t>(k), static_cast<size_t>(sizes[k])});
-    fail("the condition is false{}", message);
-  });
+  call.run(
+      reads, {done},
+      [sizes](const Run& run, const bool* condition, bool* dummy) {
+        *dummy = false;
+        if (sizes[0] == 0 || std::memchr(condition, 0, sizes[0]) == nullptr) return;
+        std::string message;
+        for (size_t k = 1; k < sizes.size(); ++k)
+          message += quoted({run.in<uint8_t>(k), static_cast<size_t>(sizes[k])});
+        fail("the condition is false{}", message);
+      },
+      OD_CHECKS);
   return done;
 }
 

@@ -121,6 +121,16 @@ BOOST_AUTO_TEST_CASE(a_timed_update_saves_the_result_of_one_run) {
                        Tensor::of<float>({3, 6, 9, 12, 15, 18}, {2, 3})));
 }
 
+BOOST_AUTO_TEST_CASE(axes_in_the_wrong_flag_get_a_warning) {
+  BOOST_TEST(contains(shell("opdock exec softmax x.npy --axes 0").err, "ignores --axes"));
+  BOOST_TEST(contains(shell("opdock exec reduce_same/sum x.npy --iargs 0").err, "ignores --iargs"));
+  BOOST_TEST(shell("opdock exec reduce_sum x.npy --axes 0").err.empty());
+}
+
+BOOST_AUTO_TEST_CASE(reshape_takes_a_requested_shape) {
+  BOOST_TEST(shell("opdock exec reshape x.npy --shape 6").out == "[1. 2. 3. 4. 5. 6.]\n");
+}
+
 BOOST_AUTO_TEST_CASE(bad_input_is_named_and_leaves_the_old_file) {
   write_file("y.npy", "old");
   write_file("cut.npy", read_file("x.npy").substr(0, 130));

@@ -6,12 +6,10 @@
 
 #include "support/support.hpp"
 
-namespace {
-std::atomic<int64_t> allocations = 0;
-}  // namespace
-
 // The sanitizers have their own.
 #ifndef OPDOCK_BASELINE_ONLY
+static std::atomic<int64_t> allocations = 0;
+
 void* operator new(size_t bytes) {
   ++allocations;
   if (void* block = std::malloc(bytes)) return block;

@@ -57,6 +57,29 @@ BOOST_AUTO_TEST_CASE(an_assertion_runs_although_nothing_reads_it) {
   BOOST_TEST(throws([&] { result(sketch, "y", {{"x", Tensor::scalar(2.0F)}}); }, "node 'check'"));
 }
 
+BOOST_AUTO_TEST_CASE(an_assertion_runs_although_its_reader_ignores_it) {
+  Sketch sketch;
+  const auto x = sketch.input("x");
+  sketch.add({"add", {x, sketch.add({"noop", {sketch.add({"Assert", {x}}, "check")}})}}, "y");
+  BOOST_TEST(throws([&] { result(sketch, "y"); }, "node 'check'"));
+}
+
+BOOST_AUTO_TEST_CASE(a_list_ends_with_its_iteration) {
+  Sketch sketch;
+  const auto index = sketch.constant(ints({0}));
+  const Names last =
+      sketch.loop({sketch.input("x")}, first_below(sketch, 50), [&](const Names& state) {
+        const auto list = sketch.add({"create_list", {state[0]}});
+        const auto large = sketch.add({"tile", {state[0], sketch.constant(ints({25'000}))}});
+        const auto flow = sketch.add({"write_list", {list, index, plus(sketch, large, 1)}});
+        const auto read = sketch.add({"read_list", {list, index, flow}});
+        return Names{sketch.add({"reduce_same/max", {read}, {.bargs = {true}}})};
+      });
+  const NamedTensors inputs{{"x", Tensor::of<float>({0})}};
+  BOOST_TEST(close(sketch.load().run(inputs, {.max_bytes = 500'000}).at(last[0]),
+                   Tensor::of<float>({50})));
+}
+
 BOOST_AUTO_TEST_CASE(loop_variables_change_together) {
   Sketch sketch;
   const Names last = sketch.loop(

@@ -153,6 +153,33 @@ BOOST_AUTO_TEST_CASE(a_product_has_its_weights_packed_once_and_absorbs_any_activ
   BOOST_TEST(fused_steps(sketch.load(), random_x({33, 50}), 1e-5) == Steps{"dense + gate + swish"});
 }
 
+BOOST_AUTO_TEST_CASE(absorbing_keeps_quotients_exact_and_survives_a_large_mean) {
+  Sketch sketch;
+  sketch.add({"matmul", {sketch.input("x"), sketch.constant(Tensor::of<float>({41}, {1, 1}))}},
+             "y");
+  sketch.add({"scalar/divide", {"y"}, {.scalar = 41.0}}, "quotient");
+  sketch.add({"scalar/subtract", {"y"}, {.scalar = 41e4}}, "centred");
+  sketch.add({"scalar/multiply", {"centred"}, {.scalar = 333.3}}, "scaled");
+  const auto run = [&](const std::string& output, const Tensor& x) {
+    return sketch.load().run({{"x", x}}, {.outputs = {output}}).at(output);
+  };
+  const Tensor counting = Tensor::of<float>({1, 2, 3, 4, 5, 6, 7, 8}, {8, 1});
+  BOOST_TEST(close(run("quotient", counting), counting));
+  BOOST_TEST(
+      close(run("scaled", Tensor::of<float>({1e4}, {1, 1})), Tensor::of<float>({0}, {1, 1})));
+}
+
+BOOST_AUTO_TEST_CASE(asking_for_a_value_does_not_change_what_follows_from_it) {
+  Sketch sketch;
+  sketch.add({"reduce_same/sum", {sketch.add({"transpose", {sketch.input("x")}}, "turned")}},
+             "sum");
+  const Graph graph = sketch.load();
+  const NamedTensors inputs = random_x({300, 200});
+  const NamedTensors both = graph.run(inputs, {.outputs = {"turned", "sum"}, .fuse = false});
+  BOOST_TEST(identical(both.at("sum"), graph.run(inputs).at("sum")));
+  BOOST_TEST(both.at("turned").is_contiguous());
+}
+
 BOOST_AUTO_TEST_CASE(a_result_with_two_readers_is_not_absorbed) {
   Sketch sketch;
   relu(sketch, conv(sketch, sketch.input("x"), 1, "conv"));

@@ -164,6 +164,28 @@ BOOST_AUTO_TEST_CASE(memory_is_reused_and_can_be_capped) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(stretches_between_branches_share_one_workspace) {
+  Sketch sketch;
+  std::string value = sketch.input("x");
+  const auto never = sketch.constant(Tensor::scalar(false));
+  for (int i = 0; i < 20; ++i) {
+    value = sketch.add({"softmax", {sketch.add({"softmax", {value}})}});
+    value = sketch.add({.op = "switch", .inputs = {value, never}, .outputs = 2});
+  }
+  const NamedTensors inputs{{"x", Tensor::zeros(DType::float32, {250, 100})}};
+  BOOST_TEST(close(sketch.load().run(inputs, {.outputs = {value}, .max_bytes = 500'000}).at(value),
+                   Tensor::scalar(0.01F).broadcast({250, 100}), 1e-6));
+}
+
+BOOST_AUTO_TEST_CASE(computed_constants_are_freed_after_their_last_use) {
+  Sketch sketch;
+  std::string value = sketch.constant(Tensor::zeros(DType::float32, {25'000}));
+  for (int i = 0; i < 50; ++i) value = sketch.add({"scalar/add", {value}, {.scalar = 1.0}});
+  for (const bool fuse : {true, false})
+    BOOST_TEST(close(sketch.load().run({}, {.fuse = fuse, .max_bytes = 400'000}).at(value),
+                     Tensor::scalar(50.0F).broadcast({25'000})));
+}
+
 BOOST_AUTO_TEST_CASE(a_constant_too_large_for_the_cap_is_never_made) {
   Sketch sketch;
   sketch.add({"fill", {sketch.constant(ints({1 << 20, 1 << 10}))}, {.params = {1}}}, "y");

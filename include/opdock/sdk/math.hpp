@@ -104,6 +104,19 @@ template <class T>
   return std::fma(exp_curvature(r), r * r, r);
 }
 
+/// r*coth(r/Scale) for |r/Scale| <= ln(2)/4. With c for that, e^(2r/Scale) is (c + r)/(c - r),
+/// which is cheaper than a polynomial where there is a division to be done anyway.
+template <int Scale, class T>
+[[gnu::always_inline]] inline T coth_product(T r) {
+  constexpr T k = T{1} / Scale;
+  if constexpr (is_single<T>) {
+    return polynomial(r * r, 1 / k, k * 0.3333325F, k * k * k * -0.022133702F);
+  } else {
+    return Scale * polynomial(k * k * r * r, 1.0, 1.0 / 3, -1.0 / 45, 2.0 / 945, -1.0 / 4725,
+                              2.0 / 93555, -1382.0 / 638512875);
+  }
+}
+
 /// (2^r - 1)/r for |r| <= 1/2.
 template <class T>
 [[gnu::always_inline]] inline T exp2_slope(T r) {
@@ -217,23 +230,27 @@ template <std::floating_point T>
 template <std::floating_point T>
 [[gnu::always_inline]] inline T tanh(T x) {
   using namespace detail;
-  const T twice = std::abs(x) + std::abs(x);
-  const Reduced<T, exponent_bias<T>> reduced(twice);
-  const T scale = power_of_two(reduced.rounded);
-  const T grown = std::fma(scale, expm1_reduced(reduced.rest), scale - 1);
-  return std::copysign(twice > 40 ? 1 : grown / (grown + 2), x);
+  constexpr T offset = rounder<T, exponent_bias<T>>;
+  const T rounded = std::fma(std::abs(x), 2 * std::numbers::log2e_v<T>, offset);
+  const T rest = std::fma(rounded - offset, -std::numbers::ln2_v<T> / 2, std::abs(x));
+  const T scale = power_of_two(rounded);
+  // (e^2|x| - 1)/2 is above/below.
+  const T below = coth_product<1>(rest) - rest;
+  const T above = std::fma(scale, rest, std::fma(scale, T(0.5), T(-0.5)) * below);
+  return std::copysign(std::abs(x) > 20 ? 1 : above / (above + below), x);
 }
 
 /// 1/(1 + e^-x), within 3 ULP.
 template <std::floating_point T>
 [[gnu::always_inline]] inline T sigmoid(T x) {
   using namespace detail;
-  // Both terms are scaled up by 2^64, which keeps them normal until the division.
+  // e^-|x| is decayed/one. Both are scaled up by 2^64, which keeps them normal until the division.
   const Reduced<T, exponent_bias<T> + 64> reduced(-std::abs(x));
-  const T one = 0x1p64;
-  const T scale = power_of_two(reduced.rounded);
-  const T decayed =
-      std::abs(x) > exp_limit<T> ? 0 : std::fma(scale, expm1_reduced(reduced.rest), scale);
+  const bool saturates = std::abs(x) > exp_limit<T>;
+  const T rest = saturates ? 0 : reduced.rest;
+  const T middle = coth_product<2>(rest);
+  const T decayed = saturates ? 0 : power_of_two(reduced.rounded) * (middle + rest);
+  const T one = T(0x1p64) * (middle - rest);
   return (x < 0 ? decayed : one) / (one + decayed);
 }
 
