@@ -35,12 +35,12 @@ class Gaps {
       bytes += next->second;
       remove(next);
     }
-    if (auto before = by_offset_.lower_bound(offset);
-        before != by_offset_.begin() && (--before, before->first + before->second == offset)) {
-      offset = before->first;
-      bytes += before->second;
-      remove(before);
-    }
+    if (const auto next = by_offset_.lower_bound(offset); next != by_offset_.begin())
+      if (const auto before = std::prev(next); before->first + before->second == offset) {
+        offset = before->first;
+        bytes += before->second;
+        remove(before);
+      }
     insert(offset, bytes);
   }
 

@@ -269,7 +269,8 @@ class TiledMap : public Launch {
       if (streams_)
         stream_bytes(out, copies_ ? static_cast<const std::byte*>(slots[0]) : target,
                      size * write.width, isa_);
-      if ((done += size) == n) return true;
+      done += size;
+      if (done == n) return true;
       for (size_t k = 0; k < reads; ++k)
         if (!chain_.takes_single(k))
           slots[k] = static_cast<const std::byte*>(slots[k]) + size * operands_[k].width;

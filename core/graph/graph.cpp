@@ -56,6 +56,7 @@ class Session {
     const auto found = model.by_name.find(wanted);
     if (found != model.by_name.end()) return found->second;
     std::vector<std::string> all;
+    all.reserve(model.variables.size());
     for (const Variable& variable : model.variables) all.push_back(variable.name);
     throw_error("the graph has no variable '{}' (its own outputs are {}){}", wanted,
                 listed(names_of(outputs)), suggest(wanted, all));
@@ -168,6 +169,7 @@ std::vector<std::string> Graph::outputs() const { return session_->names_of(sess
 
 NamedTensors Graph::run(const NamedTensors& inputs, const RunOptions& options) const {
   std::vector<int> wanted;
+  wanted.reserve(options.outputs.size());
   for (const std::string& label : options.outputs)
     wanted.push_back(session_->variable_named(label));
   if (wanted.empty()) wanted = session_->outputs;

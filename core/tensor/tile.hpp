@@ -29,8 +29,8 @@ inline constexpr int64_t uncached_bytes = 16 << 20;
 /// Asks for `bytes` of memory, from `distance` past `data`. They need not exist.
 inline void prefetch(const void* data, int64_t distance, int64_t bytes) {
   const uintptr_t first = reinterpret_cast<uintptr_t>(data) + distance;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): no pointer may lie past the end.
   for (int64_t at = 0; at < bytes; at += 64)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): no pointer may lie past the end.
     __builtin_prefetch(reinterpret_cast<void*>(first + at));
 }
 

@@ -21,6 +21,7 @@ mkdir -p "$work/corpus"
 while IFS= read -r seed; do
   cp "$seed" "$work/corpus/${seed//\//-}"
 done < <(find tests/data examples -name "$pattern" -size -33k)
+[[ $target != graph ]] || tests/fuzz/seed_graphs.py "$work/corpus"
 
 "build/asan/bin/$program" "$work/corpus" -artifact_prefix="$work/" -max_total_time="$2" \
   -max_len=32768 -malloc_limit_mb=128 -timeout=25 -print_final_stats=1 "${@:3}"

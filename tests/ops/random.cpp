@@ -6,7 +6,7 @@
 namespace opdock::test {
 namespace {
 
-Tensor uniform(Args args) { return default_registry().at("random/uniform")(args); }
+Tensor uniform(const Args& args) { return default_registry().at("random/uniform")(args); }
 
 /// Every random op takes these, though some need no input.
 std::vector<Tensor> inputs_of(const OpClass& op, int64_t n) {

@@ -21,19 +21,18 @@
 namespace opdock {
 namespace detail {
 
+template <class F, class A, class... In>
+concept Steps =
+    (Positional<F> && requires(const F& f, A total, In... in) {
+      f.step(total, Position{}, in...);
+    }) || (!Positional<F> && requires(const F& f, A total, In... in) { f.step(total, in...); });
+
 /// The number of inputs that `step` takes; one if there is no `step`.
 template <class F, class T, class... In>
 constexpr size_t fold_arity() {
   if constexpr (sizeof...(In) > OD_MAX_OPERANDS) {
     return 1;
-  } else if constexpr (requires(const F& f, AccumulatorOf<F, T> total, In... in) {
-                         f.step(total, in...);
-                       } && !Positional<F>) {
-    return sizeof...(In);
-  } else if constexpr (requires(const F& f, AccumulatorOf<F, T> total, In... in) {
-                         requires Positional<F>;
-                         f.step(total, Position{}, in...);
-                       }) {
+  } else if constexpr (Steps<F, AccumulatorOf<F, T>, In...>) {
     return sizeof...(In);
   } else {
     return fold_arity<F, T, In..., T>();
