@@ -8,6 +8,8 @@ function(discover_tests suite program)
 
   # The listing is a tree, indented by four. The rows of a data case, named _0, _1, ..., stay as one.
   string(REGEX REPLACE " +_[0-9]+\\*\n" "" listing "${listing}")
+  # A disabled case has a space in the place of the star.
+  string(REGEX REPLACE " +[a-z0-9_]+ \n" "" listing "${listing}")
   string(REGEX MATCHALL "[^\n*]+" lines "${listing}")
   set(path "")
   foreach(line IN LISTS lines ITEMS end)

@@ -248,9 +248,11 @@ template <std::floating_point T>
   const Reduced<T, exponent_bias<T> + 64> reduced(-std::abs(x));
   const bool saturates = std::abs(x) > exp_limit<T>;
   const T rest = saturates ? 0 : reduced.rest;
-  const T middle = coth_product<2>(rest);
-  const T decayed = saturates ? 0 : power_of_two(reduced.rounded) * (middle + rest);
-  const T one = T(0x1p64) * (middle - rest);
+  const T scale = saturates ? 0 : power_of_two(reduced.rounded);
+  // The quotient is the quicker form, and the polynomial the more exact.
+  const T decayed = is_single<T> ? scale * (coth_product<2>(rest) + rest)
+                                 : std::fma(scale, expm1_reduced(rest), scale);
+  const T one = T(0x1p64) * (is_single<T> ? coth_product<2>(rest) - rest : 1);
   return (x < 0 ? decayed : one) / (one + decayed);
 }
 

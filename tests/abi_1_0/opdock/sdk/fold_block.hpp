@@ -90,11 +90,12 @@ void each_lane(int64_t lanes, const Body& body) {
 template <class A, int64_t Capacity = OD_MAX_LANES + detail::lane_group>
 class Lanes {
  public:
-  A operator[](int64_t lane) const { return detail::load_lane<A>(area_, Capacity, lane); }
-  void set(int64_t lane, A value) { detail::store_lane(area_, Capacity, lane, value); }
+  A operator[](int64_t lane) const { return detail::load_lane<A>(area_, pitch, lane); }
+  void set(int64_t lane, A value) { detail::store_lane(area_, pitch, lane, value); }
 
  private:
-  alignas(64) std::byte area_[Capacity * sizeof(A)];
+  static constexpr int64_t pitch = Capacity < 8 ? 8 : Capacity;  // So that every member is aligned.
+  alignas(64) std::byte area_[pitch * sizeof(A)];
 };
 
 /// Part of a reduction, small enough to stay in cache: `size()` elements of each input for each of
