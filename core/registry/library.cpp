@@ -1,6 +1,7 @@
 #include "registry/library.hpp"
 
 #include <dlfcn.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -71,10 +72,9 @@ void check_segments(const Descriptor& file) {
 }
 
 bool is_loaded_under(const std::string& path) {
-  const auto has_name = [](dl_phdr_info* library, size_t, void* wanted) {
-    return static_cast<int>(*static_cast<const std::string*>(wanted) == library->dlpi_name);
-  };
-  return dl_iterate_phdr(has_name, const_cast<std::string*>(&path)) != 0;
+  void* const handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  if (handle != nullptr) dlclose(handle);
+  return handle != nullptr;
 }
 
 Descriptor copy_to_memory(const Descriptor& file, const std::string& name) {
