@@ -1,7 +1,6 @@
 #include "registry/library.hpp"
 
 #include <dlfcn.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
