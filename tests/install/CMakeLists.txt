@@ -46,10 +46,10 @@ foreach(project IN LISTS projects)
 endforeach()
 
 # plugins/README.md and REFERENCE.md against the examples and the registry.
-foreach(part snippets sessions reference)
+foreach(part snippets commands reference)
   add_test(NAME manual/${part} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual.sh ${part})
   set_property(TEST manual/${part} PROPERTY
     ENVIRONMENT SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR})
 endforeach()
-set_property(TEST manual/sessions PROPERTY FIXTURES_REQUIRED installed example_plugins)
+set_property(TEST manual/commands PROPERTY FIXTURES_REQUIRED installed example_plugins)
 set_property(TEST manual/reference PROPERTY FIXTURES_REQUIRED installed)

@@ -37,7 +37,7 @@ snippets() {
 }
 
 # Replays the console blocks on the examples' plugins. A shown line may end in "..." for the rest.
-sessions() {
+commands() {
   local shown line printed i
   rm -rf "$work/tutorial"
   mkdir -p "$work/tutorial/build"
