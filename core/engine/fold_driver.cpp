@@ -14,7 +14,7 @@ namespace {
 
 constexpr int64_t column_block = 64;         // Elements added one after another before a merge.
 constexpr int64_t buffered_elements = 4096;  // In a block that goes through buffers.
-constexpr int64_t gathered_lanes = 256;  // Their accumulators must fit the cache with the buffers.
+constexpr int64_t gathered_lanes = 512;  // Their accumulators must fit the cache with the buffers.
 constexpr int64_t vector_lanes = 16;
 
 uint32_t uniform_reads(const FoldGeometry& shape) {

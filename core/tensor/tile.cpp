@@ -94,13 +94,32 @@ TileCopy mover_for(Isa isa) {
   _mm256_storeu_ps(to + 3 * pitch, _mm256_shuffle_ps(high01, high23, 0xEE));
 }
 
+/// Splits at least eight triples into three rows. Compilers' permutes cross lanes, which is slower.
+[[gnu::target("avx2")]] void split_triples(float* to, int64_t pitch, const float* from,
+                                           int64_t columns) {
+  for (int64_t column = 0; column < columns; column += 8) {
+    const int64_t c = std::min(column, columns - 8);
+    const float* at = from + 3 * c;
+    const __m256 xyzx = _mm256_loadu2_m128(at + 12, at);
+    const __m256 yzxy = _mm256_loadu2_m128(at + 16, at + 4);
+    const __m256 zxyz = _mm256_loadu2_m128(at + 20, at + 8);
+    const __m256 yzyz = _mm256_shuffle_ps(xyzx, yzxy, 0x49);
+    const __m256 xyxy = _mm256_shuffle_ps(yzxy, zxyz, 0x9E);
+    _mm256_storeu_ps(to + c, _mm256_shuffle_ps(xyzx, xyxy, 0x8C));
+    _mm256_storeu_ps(to + pitch + c, _mm256_shuffle_ps(yzyz, xyxy, 0xD8));
+    _mm256_storeu_ps(to + 2 * pitch + c, _mm256_shuffle_ps(yzyz, zxyz, 0xCD));
+  }
+}
+
 /// The copy for 4-byte elements, with transposes done in registers.
 template <Isa Level>
 [[gnu::target("avx2")]] void copy_words(Tile to, Tile from, int64_t rows, int64_t columns) {
-  if (to.step != 1 || from.pitch != 1 || from.step == 0 || rows <= 4 || columns < 8)
-    return mover_for<uint32_t>(Level)(to, from, rows, columns);
   auto* target = reinterpret_cast<float*>(to.data);
   const auto* source = reinterpret_cast<const float*>(from.data);
+  const bool transposes = to.step == 1 && from.pitch == 1 && from.step != 0 && columns >= 8;
+  if (transposes && Level == Isa::avx2 && rows == 3 && from.step == 3)
+    return split_triples(target, to.pitch, source, columns);
+  if (!transposes || rows <= 4) return mover_for<uint32_t>(Level)(to, from, rows, columns);
   // A band of 16 rows uses up each cache line that it reads. Edge blocks overlap their neighbours.
   for (int64_t band = 0; band < rows; band += 16) {
     const int64_t end = std::min(band + 16, rows);
