@@ -15,6 +15,7 @@ target_compile_features(opdock_sdk INTERFACE cxx_std_20)
 target_compile_options(opdock_sdk INTERFACE
   $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-math-errno -fno-trapping-math -ffp-contract=off
   -ffunction-sections -fdata-sections
+  -falign-loops=32 # A short loop that straddles two cache lines runs at half speed.
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=vect-epilogues-nomask=0>
   $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-pass-failed>)
 # g++ does not flatten a function that it has cloned, which would leave loops in the baseline
