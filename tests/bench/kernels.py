@@ -104,13 +104,18 @@ def main() -> None:
     for setting in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # These would handicap the peers.
         os.environ.pop(setting, None)
 
-    # The Python peers' turns are short, so they get two. ND4J's are long.
-    theirs = [row for turn in (chosen, packages) for threads in args.threads for peer in turn
-              for row in peer_rows(peer, threads, names)]
+    # opdock and the Python peers get two turns each, some minutes apart. ND4J's one is long.
+    theirs: list[Row] = []
+    ours: dict[tuple[str, int], list[float]] = {
+        (name, threads): [] for name in names for threads in args.threads}
+    for turn in (chosen, packages):
+        theirs += [row for threads in args.threads for peer in turn
+                   for row in peer_rows(peer, threads, names)]
+        for (name, threads), times in ours.items():
+            times.append(our_seconds(args.opdock, name, threads))
     measure.print_heading()
-    rows = [measure.compare(name, group_of(name), threads,
-                            our_seconds(args.opdock, name, threads), theirs)
-            for name in names for threads in args.threads]
+    rows = [measure.compare(name, group_of(name), threads, min(times), theirs)
+            for (name, threads), times in ours.items()]
     measure.save(args.json, packages, means=measure.means(rows), rows=rows)
 
 
