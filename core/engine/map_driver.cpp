@@ -11,7 +11,7 @@
 namespace opdock::detail {
 namespace {
 
-constexpr int64_t block_elements = 1024;    // Through buffers: they must all fit the first cache.
+constexpr int64_t block_elements = 2048;    // Through buffers: they must all fit the first cache.
 constexpr int64_t direct_elements = 65536;  // Without buffers, when rows are handed over whole.
 constexpr int64_t long_row = 128;           // From here on, a call for each row costs little.
 constexpr int64_t transposed_rows = 16;     // A cache line of float32.
@@ -173,7 +173,7 @@ class TiledMap : public Launch {
 
   void choose_tile(int64_t total, bool buffered) {
     int64_t budget = buffered && !copies_ ? block_elements : direct_elements;
-    if (copies_ && buffered) budget = 4 * block_elements;
+    if (copies_ && buffered) budget = 2 * block_elements;
     if (workers_ > 1) budget = std::clamp(total / workers_ / 8, 2 * long_row, budget);
     tile_columns_ = std::min(shape_.columns.size, budget / alignment * alignment);
     tile_rows_ = std::min(shape_.rows.size, budget / tile_columns_);
