@@ -1,5 +1,9 @@
 #include "tensor/cast.hpp"
 
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -19,7 +23,8 @@ float widen(Float16 half) {
   const uint32_t magnitude = half.bits & 0x7FFFU;
   const uint32_t normal = (magnitude << 13) + (magnitude >= 0x7C00 ? 224U << 23 : 112U << 23);
   const uint32_t subnormal = bits_of(static_cast<float>(static_cast<int>(magnitude)) * 0x1p-24F);
-  return std::bit_cast<float>((half.bits & 0x8000U) << 16 |
+  const uint32_t quiet = magnitude > 0x7C00 ? 1U << 22 : 0;  // A NaN, as F16C converts it.
+  return std::bit_cast<float>((half.bits & 0x8000U) << 16 | quiet |
                               (magnitude < 0x400 ? subnormal : normal));
 }
 
@@ -40,7 +45,7 @@ To narrow(float value) {
     const uint32_t subnormal = bits_of(std::abs(value) + 0.5F) - bits_of(0.5F);
     const uint32_t normal = std::min(round_off(magnitude - (112U << 23), 13), 0x7C00U);
     const uint32_t finite = magnitude < 113U << 23 ? subnormal : normal;
-    return {static_cast<uint16_t>(sign | (is_nan ? 0x7E00 : finite))};
+    return {static_cast<uint16_t>(sign | (is_nan ? 0x7E00 | (magnitude >> 13 & 0x3FF) : finite))};
   }
 }
 
@@ -74,6 +79,29 @@ int cast_all(const void* /*state*/, const void* const* in, void* out, int64_t /*
   return OD_OK;
 }
 
+#ifdef __x86_64__
+
+/// Between float and float16 by the F16C instructions, which compilers do not vectorise to.
+template <class To, class From>
+[[gnu::target("avx2,f16c")]] int cast_by_f16c(const void* state, const void* const* in, void* out,
+                                              int64_t first, int64_t n, od_run* run) {
+  const auto* source = static_cast<const From*>(in[0]);
+  auto* target = static_cast<To*>(out);
+  for (; n >= 8; n -= 8, source += 8, target += 8) {
+    if constexpr (Half<From>) {
+      _mm256_storeu_ps(target,
+                       _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(source))));
+    } else {
+      _mm_storeu_si128(reinterpret_cast<__m128i*>(target),
+                       _mm256_cvtps_ph(_mm256_loadu_ps(source), _MM_FROUND_TO_NEAREST_INT));
+    }
+  }
+  const void* rest = source;
+  return cast_all<To, From>(state, &rest, target, first, n, run);
+}
+
+#endif
+
 template <class Visitor>
 od_map_function with_stored_type(DType dtype, Visitor visitor) {
   if (dtype == DType::float16) return visitor.template operator()<Float16>();
@@ -84,6 +112,12 @@ od_map_function with_stored_type(DType dtype, Visitor visitor) {
 }  // namespace
 
 od_map_function cast_function(DType from, DType to, Isa isa) {
+#ifdef __x86_64__
+  if (isa >= Isa::avx2 && from == DType::float16 && to == DType::float32)
+    return &cast_by_f16c<float, Float16>;
+  if (isa >= Isa::avx2 && from == DType::float32 && to == DType::float16)
+    return &cast_by_f16c<Float16, float>;
+#endif
   return with_stored_type(from, [&]<class From>() {
     return with_stored_type(to, [&]<class To>() -> od_map_function {
       if constexpr (std::same_as<From, float> || std::same_as<To, float>) {

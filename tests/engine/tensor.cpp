@@ -11,7 +11,8 @@ using Ints = std::vector<int32_t>;
 
 Tensor two_by_three() { return Tensor::of<int32_t>({0, 1, 2, 3, 4, 5}, {2, 3}); }
 
-std::vector<uint16_t> bits_as(DType dtype, const std::vector<double>& values) {
+template <class T = double>
+std::vector<uint16_t> bits_as(DType dtype, const std::vector<T>& values) {
   const Tensor converted = Tensor::of(values).astype(dtype);
   const auto* first = static_cast<const uint16_t*>(converted.data());
   return {first, first + converted.size()};
@@ -93,6 +94,19 @@ BOOST_AUTO_TEST_CASE(half_types_round_to_nearest_even) {
     BOOST_TEST(bits_as(DType::bfloat16, {1, -2, 257, 259, INFINITY}) ==
                (std::vector<uint16_t>{0x3F80, 0xC000, 0x4380, 0x4382, 0x7F80}));
   });
+}
+
+BOOST_AUTO_TEST_CASE(float32_rounds_to_float16_on_both_sides_of_every_tie) {
+  std::vector<float> values{std::bit_cast<float>(0x7F802000U)};  // A NaN keeps its payload.
+  std::vector<uint16_t> want{0x7E01};
+  for (int bits = 0; bits < 0x7C00; ++bits) {
+    const int exponent = std::max(bits >> 10, 1);
+    const float tie =
+        std::ldexp(static_cast<float>(bits - (exponent - 1) * 1024) + 0.5F, exponent - 25);
+    values.insert(values.end(), {std::nextafter(tie, 0.0F), tie, std::nextafter(tie, INFINITY)});
+    for (const int up : {0, bits & 1, 1}) want.push_back(static_cast<uint16_t>(bits + up));
+  }
+  for_each_isa([&] { BOOST_TEST((bits_as(DType::float16, values) == want)); });
 }
 
 BOOST_AUTO_TEST_CASE(every_half_survives_float32) {

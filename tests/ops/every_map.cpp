@@ -8,7 +8,7 @@ namespace opdock::test {
 namespace {
 
 constexpr int64_t enough_for_threads = 150001;
-constexpr int64_t lengths[] = {0, 1, 7, 17, 63, 130, 257, 1025};
+constexpr int64_t lengths[] = {0, 1, 7, 17, 63, 130, 257, 2049};
 
 /// A call in which element i of the result depends on element i of each input alone.
 struct Map {
@@ -35,7 +35,7 @@ bool is_taken(const Map& map) {
 
 void check_map(const Map& map, bool on_threads) {
   for_each_isa([&] {
-    const Tensor whole = map(0, 2048);
+    const Tensor whole = map(0, 4096);
     for (const int64_t length : lengths) {
       BOOST_TEST_INFO("length " << length);
       BOOST_TEST(identical(map(3, length), whole.slice(0, 3, length)));

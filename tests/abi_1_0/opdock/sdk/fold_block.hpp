@@ -186,7 +186,8 @@ class FoldBlock {
     }(std::make_index_sequence<Inputs>{});
   }
 
-  /// Asks for `Count` elements some way past `now`, which a lone stream of reads needs.
+  /// Asks for `Count` elements some way past `now`. The lightest loops run far enough ahead by
+  /// themselves, and are slower with it.
   template <int Count>
   [[gnu::always_inline]] static void prefetch(const T* now) {
     const uintptr_t ahead = reinterpret_cast<uintptr_t>(now) + 2048;
@@ -205,7 +206,7 @@ class FoldBlock {
       Lanes<A, width> many;
       detail::across<width>([&](int j) { many.set(j, start); });
       for (; i + width <= size_; i += width) {
-        prefetch<width>(in_[0] + (lane * pitch_[0]) + i);
+        if constexpr (width < 4 * narrow) prefetch<width>(in_[0] + (lane * pitch_[0]) + i);
         detail::across<width>([&](int j) { many.set(j, step(f, many[j], lane, i, j)); });
       }
       detail::across<narrow>([&](int j) {
