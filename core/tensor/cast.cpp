@@ -79,6 +79,16 @@ int cast_all(const void* /*state*/, const void* const* in, void* out, int64_t /*
   return OD_OK;
 }
 
+/// The loop for a pair of types. Only casts to and from float get a copy for each instruction set.
+template <class To, class From>
+od_map_function cast_loop(Isa isa) {
+  if constexpr (std::same_as<From, float> || std::same_as<To, float>) {
+    return Stamps<&cast_all<To, From>>::table()[static_cast<size_t>(isa)];
+  } else {
+    return &cast_all<To, From>;
+  }
+}
+
 #ifdef __x86_64__
 
 /// Between float and float16 by the F16C instructions, which compilers do not vectorise to.
@@ -100,6 +110,16 @@ template <class To, class From>
   return cast_all<To, From>(state, &rest, target, first, n, run);
 }
 
+template <>
+od_map_function cast_loop<float, Float16>(Isa isa) {
+  return isa >= Isa::avx2 ? &cast_by_f16c<float, Float16> : &cast_all<float, Float16>;
+}
+
+template <>
+od_map_function cast_loop<Float16, float>(Isa isa) {
+  return isa >= Isa::avx2 ? &cast_by_f16c<Float16, float> : &cast_all<Float16, float>;
+}
+
 #endif
 
 template <class Visitor>
@@ -112,20 +132,8 @@ od_map_function with_stored_type(DType dtype, Visitor visitor) {
 }  // namespace
 
 od_map_function cast_function(DType from, DType to, Isa isa) {
-#ifdef __x86_64__
-  if (isa >= Isa::avx2 && from == DType::float16 && to == DType::float32)
-    return &cast_by_f16c<float, Float16>;
-  if (isa >= Isa::avx2 && from == DType::float32 && to == DType::float16)
-    return &cast_by_f16c<Float16, float>;
-#endif
   return with_stored_type(from, [&]<class From>() {
-    return with_stored_type(to, [&]<class To>() -> od_map_function {
-      if constexpr (std::same_as<From, float> || std::same_as<To, float>) {
-        return Stamps<&cast_all<To, From>>::table()[static_cast<size_t>(isa)];
-      } else {
-        return &cast_all<To, From>;
-      }
-    });
+    return with_stored_type(to, [&]<class To>() { return cast_loop<To, From>(isa); });
   });
 }
 
