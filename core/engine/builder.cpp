@@ -17,7 +17,10 @@ std::optional<std::vector<View>> Builder::attempt(const std::shared_ptr<const Bi
   first_own_buffer_ = work_.buffers.size();
   const size_t first_step = work_.steps.size();
   const size_t first_draw = interface_.draws.size();
+  const int64_t earlier_constant_bytes = constant_bytes_;
   const auto undo = [&] {
+    constant_bytes_ = earlier_constant_bytes;
+    factory_bytes_ = 0;
     work_.steps.resize(first_step);
     work_.buffers.resize(first_own_buffer_);
     interface_.draws.resize(first_draw);
@@ -33,11 +36,12 @@ std::optional<std::vector<View>> Builder::attempt(const std::shared_ptr<const Bi
     undo();
     return results;
   }
+  factory_bytes_ = 0;
   for (size_t k = 0; k < std::min(types.size(), results->size()); ++k)
     if (!name(types[k]).empty()) (*results)[k] = convert((*results)[k], types[k], false);
-  constant_bytes_ += fold_constants(
-      work_, first_step, first_own_buffer_, *results,
-      {options_.target, options_.pool, options_.is_plan, options_.most_bytes - constant_bytes_});
+  constant_bytes_ += fold_constants(work_, first_step, first_own_buffer_, *results,
+                                    {options_.target, options_.pool, options_.is_plan,
+                                     spare_bytes(), options_.most_folded_bytes});
   for (size_t i = first_step; i < work_.steps.size(); ++i)
     for (const View& read : work_.steps[i].reads) work_.buffers[read.buffer].is_disposable = false;
   return results;

@@ -14,6 +14,9 @@ struct BuildOptions {
   bool is_plan = false;
   ConstantPool* pool = nullptr;
   int64_t most_bytes = std::numeric_limits<int64_t>::max();
+  bool as_written = false;  ///< Gives factories OD_AS_WRITTEN.
+  /// A larger result is left to the run, even if it depends on constants alone.
+  int64_t most_folded_bytes = std::numeric_limits<int64_t>::max();
 };
 
 /// Thrown by `Builder::add` if the op wants elements that are not known yet. Nothing was added.
@@ -50,12 +53,17 @@ class Builder {
   /// The size of the constants that it has computed and still holds.
   int64_t constant_bytes() const { return constant_bytes_; }
 
+  /// True if any of its kernels draws random numbers.
+  bool draws() const { return !interface_.draws.empty(); }
+
   /// Rewrites the work and plans its memory. The builder is spent afterwards.
   Program finish(const std::vector<Export>& exports);
 
   // What factories do; od_call describes each. They throw Error if misused.
 
   Tensor read(const View& value, DType dtype);
+  Tensor scratch(int64_t bytes);
+  View constant(DType dtype, const Shape& shape, const void* elements);
   View allocate(DType dtype, const Shape& shape);
   View view(const View& value, int64_t offset, DType dtype, Shape shape, Shape strides) const;
   View reshape(const View& value, const Shape& shape);
@@ -77,6 +85,7 @@ class Builder {
                                            const std::vector<View>& inputs, const Args& args,
                                            const std::string& node,
                                            const std::vector<DType>& types);
+  int64_t spare_bytes() const { return options_.most_bytes - constant_bytes_ - factory_bytes_; }
   void emit(Step step);
   void note_draw(Kernel& kernel, int64_t count);
 
@@ -86,6 +95,7 @@ class Builder {
   std::shared_ptr<const Origin> origin_;  ///< The call being added, if any.
   size_t first_own_buffer_ = 0;           ///< Buffers before it belong to earlier calls.
   int64_t constant_bytes_ = 0;
+  int64_t factory_bytes_ = 0;  ///< The scratch and converted elements of the running factory.
 };
 
 /// Calls an op's factory through the C interface. Nothing if it declines.

@@ -28,11 +28,12 @@ void run_now(Step step, const std::vector<Buffer>& buffers, Target target) {
 /// For each step from `first_step` on, whether it can run now. A buffer that several steps write is
 /// constant only if they all can.
 std::vector<bool> foldable_steps(const Work& work, size_t first_step, size_t first_buffer,
-                                 bool includes_sources) {
+                                 const Folding& folding) {
   std::vector<bool> foldable(work.steps.size() - first_step, true);
   std::vector<bool> varies(work.buffers.size() - first_buffer);
   const auto is_variable = [&](const View& view) {
     const auto buffer = static_cast<size_t>(view.buffer);
+    if (work.buffers[buffer].extent.high > folding.most_bytes_each) return true;
     return buffer < first_buffer ? work.buffers[buffer].kind != Buffer::Kind::constant
                                  : varies[buffer - first_buffer];
   };
@@ -40,7 +41,7 @@ std::vector<bool> foldable_steps(const Work& work, size_t first_step, size_t fir
     for (size_t i = 0; i < foldable.size(); ++i) {
       const Step& step = work.steps[first_step + i];
       if (!foldable[i] ||
-          ((step.flags() & OD_DRAWS) == 0 && (includes_sources || !step.reads.empty()) &&
+          ((step.flags() & OD_DRAWS) == 0 && (folding.includes_sources || !step.reads.empty()) &&
            std::none_of(step.reads.begin(), step.reads.end(), is_variable) &&
            std::none_of(step.writes.begin(), step.writes.end(), is_variable)))
         continue;
@@ -83,8 +84,7 @@ std::shared_ptr<std::byte> ConstantPool::share(std::shared_ptr<std::byte> fresh,
 
 int64_t fold_constants(Work& work, size_t first_step, size_t first_buffer,
                        const std::vector<View>& results, const Folding& folding) {
-  const std::vector<bool> foldable =
-      foldable_steps(work, first_step, first_buffer, folding.includes_sources);
+  const std::vector<bool> foldable = foldable_steps(work, first_step, first_buffer, folding);
   if (std::find(foldable.begin(), foldable.end(), true) == foldable.end()) return 0;
   std::vector<std::shared_ptr<std::byte>> memory(work.buffers.size() - first_buffer);
   int64_t allocated = 0;

@@ -25,7 +25,8 @@ struct Folding {
   Target target;
   ConstantPool* pool = nullptr;
   bool includes_sources = false;  ///< Whether to run steps that read nothing at all.
-  int64_t most_bytes = 0;
+  int64_t most_bytes = 0;         ///< Of all that it computes.
+  int64_t most_bytes_each = 0;    ///< A step that uses a larger buffer is left alone.
 };
 
 /// Runs and removes those of the steps from `first_step` on that need no input, and makes constants

@@ -1,5 +1,4 @@
 // The host's side of od_call: what an op's factory sees and may do.
-#include <cstring>
 #include <forward_list>
 
 #include "engine/builder.hpp"
@@ -79,6 +78,7 @@ class HostCall : public od_call {
     dtype = args.dtype ? static_cast<int32_t>(*args.dtype) : 0;
     keep_dims = args.keep_dims ? 1 : 0;
     all_distances = args.all_distances ? 1 : 0;
+    flags = builder.options().as_written ? OD_AS_WRITTEN : 0;
     offer_values();
     offer_work();
   }
@@ -148,15 +148,17 @@ class HostCall : public od_call {
     };
     read = [](od_call* call, const od_value* value, int32_t type) {
       return serve(call, [&](HostCall& self) -> const void* {
-        return self.read_.emplace_front(self.builder_.read(view_of(value), DType(type))).data();
+        return self.lent_.emplace_front(self.builder_.read(view_of(value), DType(type))).data();
+      });
+    };
+    scratch = [](od_call* call, int64_t bytes) {
+      return serve(call, [&](HostCall& self) {
+        return self.lent_.emplace_front(self.builder_.scratch(bytes)).data();
       });
     };
     constant = [](od_call* call, int32_t type, od_ints sizes, const void* elements) {
       return serve(call, [&](HostCall& self) {
-        const Tensor tensor = Tensor::empty(DType(type), shape_of(sizes));
-        if (tensor.size() > 0)
-          std::memcpy(tensor.data(), elements, tensor.size() * size_of(tensor.dtype()));
-        return self.hold(self.builder_.constant(tensor));
+        return self.hold(self.builder_.constant(DType(type), shape_of(sizes), elements));
       });
     };
     allocate = [](od_call* call, int32_t type, od_ints sizes) {
@@ -232,7 +234,7 @@ class HostCall : public od_call {
   Shape bools_, types_;
   od_ints shape_{};
   std::forward_list<Value> values_;
-  std::forward_list<Tensor> read_;
+  std::forward_list<Tensor> lent_;  ///< What `read` and `scratch` gave the factory.
   std::vector<const od_value*> inputs_;
   std::vector<View> results_;
   std::optional<std::string> failure_;

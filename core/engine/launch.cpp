@@ -29,7 +29,8 @@ int Frame::split(od_run* run, int64_t n, int64_t grain,
 }
 
 void Frame::throw_failure() const {
-  culprit_.load()->origin->fail(has_cause_ ? cause_ : "its kernel failed and gave no reason");
+  culprit_.load()->origin->fail(has_cause_ ? cause_ : "its kernel failed and gave no reason",
+                                OpFailure::Source::kernel);
 }
 
 std::unique_ptr<Launch> compile(const Step& step, const Placement& place) {

@@ -1,5 +1,6 @@
 // The builder's views and steps, with the checks that keep a factory inside its memory.
 #include <algorithm>
+#include <cstring>
 
 #include "engine/builder.hpp"
 #include "tensor/cast.hpp"
@@ -75,6 +76,15 @@ View Builder::constant(const Tensor& tensor) {
   return add_buffer(std::move(buffer), tensor);
 }
 
+View Builder::constant(DType dtype, const Shape& shape, const void* elements) {
+  const int64_t bytes = checked_size(dtype, shape) * size_of(dtype);
+  check_memory(bytes, spare_bytes());
+  constant_bytes_ += bytes;
+  const Tensor copy = Tensor::empty(dtype, shape);
+  if (bytes > 0) std::memcpy(copy.data(), elements, bytes);
+  return constant(copy);
+}
+
 std::optional<Tensor> Builder::known(const View& view) const {
   const Buffer& buffer = work_.buffers[view.buffer];
   if (buffer.kind != Buffer::Kind::constant) return std::nullopt;
@@ -82,7 +92,7 @@ std::optional<Tensor> Builder::known(const View& view) const {
 }
 
 Tensor Builder::read(const View& value, DType dtype) {
-  check_memory(checked_size(dtype, value.shape) * size_of(dtype), options_.most_bytes);
+  const int64_t bytes = checked_size(dtype, value.shape) * size_of(dtype);
   if (value.size() == 0) return Tensor::empty(dtype, value.shape);
   const Buffer& buffer = work_.buffers[value.buffer];
   if (buffer.kind != Buffer::Kind::constant) {
@@ -92,7 +102,21 @@ Tensor Builder::read(const View& value, DType dtype) {
     if (options_.is_plan || buffer.kind != Buffer::Kind::input) throw NeedsElements{};
     interface_.inputs[buffer.index].is_inspected = true;
   }
-  return tensor_over(value, buffer.data, buffer.owner).astype(dtype).contiguous();
+  Tensor given = tensor_over(value, buffer.data, buffer.owner);
+  if (given.dtype() == dtype && given.is_contiguous()) return given;
+  check_memory(bytes, spare_bytes());
+  factory_bytes_ += bytes;
+  Tensor converted = Tensor::empty(dtype, value.shape);
+  converted.copy_from(given);
+  return converted;
+}
+
+Tensor Builder::scratch(int64_t bytes) {
+  ensure(bytes >= 0, "it asked for {} bytes of scratch", bytes);
+  check_memory(bytes, spare_bytes());
+  Tensor memory = Tensor::empty(DType::uint8, {bytes});
+  factory_bytes_ += bytes;
+  return memory;
 }
 
 View Builder::allocate(DType dtype, const Shape& shape) { return allocate_like(dtype, shape, {}); }

@@ -7,14 +7,16 @@
 
 namespace opdock::detail {
 
-void Origin::fail(std::string_view cause) const {
+void Origin::fail(std::string_view cause, OpFailure::Source source) const {
   constexpr size_t most_shown = 12;
   std::string given;
   for (size_t i = 0; i < std::min(inputs.size(), most_shown); ++i)
     given += (i == 0 ? " on " : ", ") + to_text(inputs[i].first, inputs[i].second);
   if (inputs.size() > most_shown) given += ", ...";
-  throw_error("{}{} (plugin {}){}: {}", node.empty() ? "" : fmt::format("node '{}': ", node),
-              qualified(op->key.category, op->op->name), op->plugin->name, given, cause);
+  throw OpFailure(
+      fmt::format("{}{} (plugin {}){}: ", node.empty() ? "" : fmt::format("node '{}': ", node),
+                  qualified(op->key.category, op->op->name), op->plugin->name, given),
+      cause, source);
 }
 
 uint32_t Step::flags() const {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
+#include <opdock/error.hpp>
 #include <opdock/tensor.hpp>
 #include <optional>
 #include <string>
@@ -46,14 +48,31 @@ struct Buffer {
   bool is_disposable = false;  ///< A constant that the builder computed, and that no step reads.
 };
 
+/// The Error of an op, whose message is what was called and then the cause.
+class OpFailure : public Error {
+ public:
+  enum class Source { factory, kernel };
+
+  OpFailure(const std::string& call, std::string_view cause, Source from)
+      : Error(call + std::string(cause)), source(from), call_size_(call.size()) {}
+
+  std::string cause() const { return what() + std::min(call_size_, std::strlen(what())); }
+
+  Source source;
+
+ private:
+  size_t call_size_;
+};
+
 /// The call of an op that some work came from. Holding it keeps the op's plugin loaded.
 struct Origin {
   std::shared_ptr<const Binding> op;
   std::string node;
   std::vector<std::pair<DType, Shape>> inputs;
 
-  /// Throws an Error that names the node, the op, its plugin and the inputs.
-  [[noreturn]] void fail(std::string_view cause) const;
+  /// Throws an OpFailure that names the node, the op, its plugin and the inputs.
+  [[noreturn]] void fail(std::string_view cause,
+                         OpFailure::Source source = OpFailure::Source::factory) const;
 };
 
 /// A plugin's kernel, of one of the three kinds, or a cast of the engine's own.
@@ -80,6 +99,9 @@ struct Step;
 /// What a task does in the place of the maps that followed it; see od_epilogue.
 struct Epilogue {
   std::vector<float> scale, shift;
+  /// Empty while `scale` and `shift` give the very bits of the maps that they replace. Otherwise,
+  /// for each channel, the largest shift on the way, as it shows in the result.
+  std::vector<float> rounded_shift;
   bool has_residual = false;  ///< It is the step's last read.
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();

@@ -20,7 +20,7 @@ extern "C" {
 
 #define OD_EXPORT __attribute__((visibility("default")))
 
-enum { OD_ABI_MAJOR = 1, OD_ABI_MINOR = 0 };
+enum { OD_ABI_MAJOR = 1, OD_ABI_MINOR = 1 };
 
 enum {
   OD_MAX_RANK = 32,
@@ -224,6 +224,11 @@ typedef struct {
 
 typedef struct od_call od_call;
 
+/* Call flags. */
+enum {
+  OD_AS_WRITTEN = 1 /* compute by the plain formula, not by a faster one that rounds differently */
+};
+
 /* One call of an op, valid until `make` returns. A function below that fails returns null or
  * OD_FAILED, having recorded why; `make` should then return OD_FAILED. Each passes on a null value
  * as a failure, so one check at the end of a sequence is enough. */
@@ -280,6 +285,13 @@ struct od_call {
   int (*task)(od_call* call, const od_task* task, od_values reads, od_values writes);
   /* Makes `value` the op's next output. */
   int (*result)(od_call* call, const od_value* value);
+
+  /* Since ABI 1.1. */
+
+  uint32_t flags;
+  /* Uninitialised, 64-byte aligned memory for `make`'s own work, until it returns. Unlike the heap,
+   * it counts towards a run's memory limit. */
+  void* (*scratch)(od_call* call, int64_t bytes);
 };
 
 /* ---- Registering --------------------------------------------------------------------------- */

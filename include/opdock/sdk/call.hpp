@@ -77,6 +77,20 @@ class Call {
   Isa isa() const { return static_cast<Isa>(call_->isa); }
   int64_t threads() const { return call_->threads; }
 
+  /// True in a run with no rewrites. The op should then compute by its plain formula, even if a
+  /// faster one that rounds differently exists.
+  bool as_written() const { return (call_->flags & OD_AS_WRITTEN) != 0; }
+
+  /// Uninitialised memory that lasts until the factory returns, for work that grows with the data.
+  /// Unlike a std::vector, it counts towards a run's memory limit.
+  template <class T>
+    requires std::is_trivially_copyable_v<T>
+  std::span<T> scratch(int64_t count) const {
+    void* memory = call_->scratch(call_, checked_product(count, sizeof(T)));
+    detail::check(memory == nullptr ? OD_FAILED : OD_OK);
+    return {static_cast<T*>(memory), static_cast<size_t>(count)};
+  }
+
   /// A dense value whose elements are not yet set: a result or scratch for `run`, or the target of
   /// `Value::assign`.
   Value allocate(DType type, const Shape& sizes) const {

@@ -22,10 +22,14 @@ using AccumulatorOf = decltype(std::declval<const F&>().template identity<T>());
 template <class F>
 concept Positional = F::positional;
 
-/// Calls `work` with the members of a struct that has two to four, or else with the whole.
+/// Calls `work` with the members of a struct that has two to four, or five if it says
+/// `static constexpr int members = 5`, or else with the whole.
 template <class A, class Work>
 void with_members(A& whole, const Work& work) {
-  if constexpr (
+  if constexpr (requires { requires A::members == 5; }) {
+    auto& [a, b, c, d, e] = whole;
+    work(a, b, c, d, e);
+  } else if constexpr (
       !std::is_aggregate_v<A> || !requires { A{{}, {}}; } || requires { A{{}, {}, {}, {}, {}}; }) {
     work(whole);
   } else if constexpr (requires { A{{}, {}, {}, {}}; }) {
