@@ -134,24 +134,80 @@ bool is_clamped(const Epilogue& epilogue) {
   return epilogue.low != Epilogue{}.low || epilogue.high != Epilogue{}.high;
 }
 
+/// slope * x + intercept. An intercept of -0 adds nothing, not even to -0.
+struct Line {
+  float slope, intercept;
+
+  bool only_scales() const { return intercept == 0 && std::signbit(intercept); }
+};
+
+/// The line that an affine map applies to each channel. Empty if any cannot be found exactly.
+std::vector<Line> lines_of(const Absorber& absorber, const Pair& pair) {
+  constexpr float far = 0x1p64F;
+  const std::vector<float> at_zero = absorber.probe(pair, 0.0F);
+  const std::vector<float> at_minus_zero = absorber.probe(pair, -0.0F);
+  const std::vector<float> at_far = absorber.probe(pair, far);
+  const std::vector<float> at_limit = absorber.probe(pair, std::numeric_limits<float>::max());
+  if (at_zero.empty() || at_minus_zero.empty() || at_far.empty() || at_limit.empty()) return {};
+  std::vector<Line> lines;
+  for (int64_t c = 0; c < pair.channels(); ++c) {
+    Line line{at_far[c] / far, at_zero[c]};
+    if (line.intercept == 0 && std::signbit(at_minus_zero[c])) line.intercept = -0.0F;
+    if (line.intercept != 0 && at_limit[c] == line.intercept)
+      line.slope = 0;
+    else if (std::abs(line.intercept) > std::abs(at_far[c]) * 0x1p-26F)
+      return {};  // The intercept shows in the slope.
+    if (!std::isfinite(line.slope) || !std::isfinite(line.intercept)) return {};
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+/// One line after another. Each of the two numbers is rounded once.
+Line composed(Line first, Line second) {
+  return {first.slope * second.slope,
+          first.only_scales() ? second.intercept
+                              : std::fma(first.intercept, second.slope, second.intercept)};
+}
+
+/// True if that gives the very bits of the two in turn: one scaling at most, and then one shift.
+bool composes_exactly(Line first, Line second) {
+  return first.only_scales() &&
+         (std::abs(second.slope) == 1 || (std::abs(first.slope) == 1 && second.only_scales()));
+}
+
+/// True if nothing overflows or underflows either way, and no zero changes its sign.
+bool composes_in_range(Line first, Line second) {
+  if (second.slope == 0) return first.only_scales() || !second.only_scales();
+  return first.slope == 0 ||
+         (std::abs(first.slope) <= 0x1p20F && std::isnormal(first.slope * second.slope));
+}
+
+/// Composing that moves the last digits is kept for constants that vary by channel, as those of
+/// batch normalisation do. Single constants lose nothing by it, since they run as an activation.
 bool absorb_affine(const Absorber& absorber, const Pair& pair) {
+  // A shift that later cancels leaves its rounding behind, which up to here is below 1e-5.
+  constexpr float harmless_shift = 64;
   Epilogue epilogue = pair.epilogue();
   if (epilogue.has_residual || is_clamped(epilogue)) return false;
-  // So far from 0, the rounding of the shift does not show in the slope.
-  constexpr float far = 0x1p40F;
-  const std::vector<float> at_zero = absorber.probe(pair, 0);
-  const std::vector<float> at_far = absorber.probe(pair, far);
-  if (at_zero.empty() || at_far.empty()) return false;
-  for (int64_t c = 0; c < pair.channels(); ++c) {
-    const double slope = (double{at_far[c]} - at_zero[c]) / far;
-    if (!(std::abs(at_zero[c]) <= std::abs(slope) * far) || !std::isfinite(slope)) return false;
-    epilogue.scale[c] = static_cast<float>(slope * epilogue.scale[c]);
-    epilogue.shift[c] = static_cast<float>(slope * epilogue.shift[c] + at_zero[c]);
-    // A large shift may cancel most of the product, and leave the rounding of the scale.
-    constexpr float harmless = 64;
-    const float most = epilogue.scale[c] == 1 ? std::numeric_limits<float>::max() : harmless;
-    if (!std::isfinite(epilogue.scale[c]) || !(std::abs(epilogue.shift[c]) <= most)) return false;
+  const std::vector<Line> lines = lines_of(absorber, pair);
+  if (lines.empty()) return false;
+  const bool was_exact = epilogue.rounded_shift.empty();
+  bool is_exact = was_exact;
+  bool is_harmless = !was_exact || !absorber.has_only_single_constants(pair);
+  std::vector<float> largest_shift(lines.size());
+  for (size_t c = 0; c < lines.size(); ++c) {
+    const Line before{epilogue.scale[c], epilogue.shift[c]};
+    const float earlier = was_exact ? before.intercept : epilogue.rounded_shift[c];
+    largest_shift[c] = std::max(std::abs(earlier * lines[c].slope), std::abs(lines[c].intercept));
+    is_exact &= composes_exactly(before, lines[c]);
+    is_harmless &= composes_in_range(before, lines[c]) && largest_shift[c] <= harmless_shift;
+    const Line both = composed(before, lines[c]);
+    epilogue.scale[c] = both.slope;
+    epilogue.shift[c] = both.intercept;
   }
+  if (!is_exact && !is_harmless) return false;
+  if (!is_exact) epilogue.rounded_shift = std::move(largest_shift);
   pair.task.epilogue = std::move(epilogue);
   return true;
 }
