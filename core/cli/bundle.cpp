@@ -130,7 +130,14 @@ void BundleCommand::operator()() const {
   std::string missing;
   for (const Survey::Obstacle& obstacle : survey.obstacles)
     if (obstacle.needed) missing += "\n" + describe(obstacle);
-  ensure(missing.empty(), "{} cannot run, so it is not bundled. Missing:{}", model, missing);
+  const bool is_refused = std::ranges::any_of(survey.obstacles, &Survey::Obstacle::is_refusal);
+  ensure(survey.runnable() || is_refused, "{} cannot run, so it is not bundled. Missing:{}", model,
+         missing);
+  ensure(
+      force || !is_refused,
+      "{} cannot run on the shapes that its inputs declare, so it is not bundled without --force. "
+      "Refused:{}",
+      model, missing);
   const std::vector<Plugin> plugins = chosen_plugins(survey, extras);
 
   const fs::path target = (fs::weakly_canonical(fs::absolute(folder)) / "").parent_path();
@@ -157,6 +164,8 @@ void BundleCommand::operator()() const {
 
   fmt::print("{}: {:.1f} MB. Plugins: {}\n", folder, static_cast<double>(bytes) / 1e6,
              names.empty() ? "none" : join(names, ", "));
+  for (const auto& [node, text] : survey.warnings)
+    fmt::print(stderr, "Warning: {}: {}\n", visible(node), visible(text));
   std::string flags;
   for (const int input : survey.inputs)
     flags += fmt::format(" -i {}=FILE", visible(survey.model.variables[input].name));

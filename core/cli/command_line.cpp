@@ -128,7 +128,8 @@ Flags declare(CLI::App& app, RunCommand& command) {
               [&](const std::string& text) { command.atol = parse_amount(text); });
   flags.flag("--time", time_help, command.time);
   flags.flag("--profile", "Print the time by step and by op", command.profile);
-  flags.flag("--no-fuse", "Run node by node as saved", options.fuse, false);
+  flags.flag("--no-fuse", "Run node by node as saved, each by its plain formula", options.fuse,
+             false);
   flags.value("--seed", "N", "Make random nodes repeatable",
               [&](const std::string& text) { options.seed = parse_seed(text); });
   flags.value("--max-memory", "BYTES", "Fail if the run's tensors need more, such as 512M",
@@ -162,6 +163,8 @@ Flags declare(CLI::App& app, BundleCommand& command) {
   flags.repeated("-o,--output", "NAME", output_help, command.outputs);
   flags.repeated("--with", "PLUGIN", "Include this loaded plugin too, by name; repeats",
                  command.extras);
+  flags.flag("--force", "Bundle it even if an op refuses the shapes that its inputs declare",
+             command.force);
   return flags;
 }
 

@@ -50,6 +50,7 @@ struct InspectCommand {
 struct BundleCommand {
   std::string model, folder;
   Words outputs, extras;
+  bool force = false;
 
   void operator()() const;
 };

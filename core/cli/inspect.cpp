@@ -4,6 +4,7 @@
 #include "cli/dot.hpp"
 #include "cli/json.hpp"
 #include "cli/output.hpp"
+#include "graph/importer_faults.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -32,10 +33,12 @@ void print_ops(const Survey& survey) {
   fmt::print("\nPlugins: {}\n", plugins.empty() ? "none" : visible(join(plugins, ", ")));
 }
 
-void print_obstacles(const char* heading, const Survey& survey, bool needed) {
+void print_obstacles(const char* heading, const Survey& survey, bool needed,
+                     bool refusals = false) {
   Words entries;
   for (const Survey::Obstacle& obstacle : survey.obstacles)
-    if (obstacle.needed == needed) entries.push_back(describe(obstacle));
+    if (obstacle.needed == needed && obstacle.is_refusal == refusals)
+      entries.push_back(describe(obstacle));
   if (!entries.empty()) fmt::print("\n{}:\n{}\n", heading, join(entries, "\n"));
 }
 
@@ -43,10 +46,11 @@ void print_obstacles(const char* heading, const Survey& survey, bool needed) {
 
 void InspectCommand::operator()() const {
   const Graph graph = Graph::load(model);
-  const Survey survey(graph, outputs);
+  Survey survey(graph, outputs);
   if (dot) return print_dot(survey);
-  const auto warnings = detail::importer_faults(graph, survey.needed);
-  if (json) return print_json(survey, warnings);
+  for (const auto& [node, text] : detail::importer_faults(graph, survey.needed))
+    survey.warnings.push_back({node, text});
+  if (json) return print_json(survey);
 
   fmt::print("{}: {}, of which the outputs need {}, with {} bytes of constants\n", visible(model),
              counted(survey.saved_nodes, "node"), survey.needed_nodes, survey.constant_bytes);
@@ -55,8 +59,10 @@ void InspectCommand::operator()() const {
   print_ops(survey);
   print_obstacles("Missing, but not needed for these outputs", survey, false);
   print_obstacles("Missing", survey, true);
-  if (!warnings.empty()) fmt::print("\nWarnings (the graph still runs as it was saved):\n");
-  for (const auto& [node, text] : warnings) fmt::print("  {}: {}\n", visible(node), visible(text));
+  print_obstacles("Refused", survey, true, true);
+  if (!survey.warnings.empty()) fmt::print("\nWarnings (the graph still runs as it was saved):\n");
+  for (const auto& [node, text] : survey.warnings)
+    fmt::print("  {}: {}\n", visible(node), visible(text));
   if (survey.runnable()) {
     fmt::print("\nEvery op that the outputs need is available.\n");
     return;

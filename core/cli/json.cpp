@@ -50,7 +50,7 @@ void print_json(const std::vector<Plugin>& plugins, const std::vector<LoadFailur
   print(all);
 }
 
-void print_json(const Survey& survey, const std::vector<detail::ImporterFault>& warnings) {
+void print_json(const Survey& survey) {
   const auto variable = [&](Json& json, int index) {
     json["name"] = survey.model.variables[index].name;
     json["dtype"] = type_name(survey.model.variables[index]);
@@ -79,10 +79,11 @@ void print_json(const Survey& survey, const std::vector<detail::ImporterFault>& 
     json["reason"] = obstacle.reason;
     json["nodes"] = obstacle.nodes;
     json["needed"] = obstacle.needed;
+    json["refused"] = obstacle.is_refusal;
   });
-  all["warnings"] = array_of(warnings, [](Json& json, const detail::ImporterFault& fault) {
-    json["node"] = fault.node;
-    json["text"] = fault.text;
+  all["warnings"] = array_of(survey.warnings, [](Json& json, const Survey::Warning& warning) {
+    json["node"] = warning.node;
+    json["text"] = warning.text;
   });
   print(all);
 }

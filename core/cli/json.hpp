@@ -2,12 +2,11 @@
 #pragma once
 
 #include "cli/survey.hpp"
-#include "graph/importer_faults.hpp"
 
 namespace opdock::cli {
 
 void print_json(const std::vector<OpClass>& ops);
 void print_json(const std::vector<Plugin>& plugins, const std::vector<LoadFailure>& failures);
-void print_json(const Survey& survey, const std::vector<detail::ImporterFault>& warnings);
+void print_json(const Survey& survey);
 
 }  // namespace opdock::cli

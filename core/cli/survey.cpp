@@ -1,9 +1,11 @@
 #include "cli/survey.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "cli/op_info.hpp"
 #include "cli/output.hpp"
+#include "graph/rehearsal.hpp"
 #include "tensor/fail.hpp"
 
 namespace opdock::cli {
@@ -56,6 +58,36 @@ Survey::Survey(const Graph& graph, const Words& wanted) : model(detail::model_of
     if (suppliers.contains(detail::Access::loaded(plugin).get())) plugins.push_back(plugin);
   for (const auto& [cause, nodes] : blocked)
     obstacles.push_back({std::get<1>(cause), std::get<2>(cause), nodes, !std::get<0>(cause)});
+  if (runnable()) rehearse();
+}
+
+void Survey::rehearse() {
+  detail::Rehearsal rehearsal;
+  try {
+    rehearsal = detail::rehearse(model, outputs);
+  } catch (const Error& error) {
+    Words names;
+    for (const int output : outputs) names.push_back(model.variables[output].name);
+    obstacles.push_back({"outputs", error.what(), names, true, true});
+  }
+  std::map<std::pair<std::string, std::string>, Words> refused;
+  for (const auto& [index, cause, takes_other_sizes] : rehearsal.refusals) {
+    const Node& node = model.nodes[index];
+    if (!takes_other_sizes)
+      refused[{node.op_name, cause}].push_back(node.name);
+    else
+      warnings.push_back({node.name, fmt::format("{} refuses the shapes that the inputs declare, "
+                                                 "so others must be fed: {}",
+                                                 node.op_name, cause)});
+  }
+  for (const auto& [call, nodes] : refused)
+    obstacles.push_back({call.first, call.second, nodes, true, true});
+  std::ranges::stable_partition(obstacles, &Obstacle::needed);
+  for (const int index : rehearsal.drawing_nodes)
+    warnings.push_back({model.nodes[index].name,
+                        fmt::format("{} draws random numbers, so the outputs differ from run to "
+                                    "run unless --seed is given",
+                                    model.nodes[index].op_name)});
 }
 
 bool Survey::runnable() const { return obstacles.empty() || !obstacles.front().needed; }

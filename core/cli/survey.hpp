@@ -16,11 +16,17 @@ struct Survey {
     size_t nodes;
   };
 
-  /// Nodes that cannot run, or a constant that cannot be read, for one reason.
+  /// Nodes that cannot run, or a constant that cannot be read, for one reason. A node cannot run if
+  /// its op is missing, or refuses the call.
   struct Obstacle {
     std::string op, reason;
     Words nodes;
     bool needed;
+    bool is_refusal = false;
+  };
+
+  struct Warning {
+    std::string node, text;
   };
 
   bool runnable() const;
@@ -35,6 +41,10 @@ struct Survey {
   /// Those of the ops and of all that they override, in the order of loading.
   std::vector<Plugin> plugins;
   std::vector<Obstacle> obstacles;  ///< The needed ones first.
+  std::vector<Warning> warnings;
+
+ private:
+  void rehearse();
 };
 
 /// "float32", or "text".

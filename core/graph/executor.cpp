@@ -76,8 +76,9 @@ class Executor {
     const auto make = [&](bool is_lasting) {
       // A plan for other shapes that this run has used here gives way to the new one.
       const int64_t room = values_.spare_bytes() + workspace_bytes_ + constant_bytes_[position];
-      return make_plan(model_, schedule_, position, is_lasting && route_.fuse, values_,
-                       {Target::current(), is_lasting, is_lasting ? &pool_ : nullptr, room});
+      return make_plan(
+          model_, schedule_, position, is_lasting && route_.fuse, values_,
+          {Target::current(), is_lasting, is_lasting ? &pool_ : nullptr, room, !route_.fuse});
     };
     const std::shared_ptr<const Plan> plan =
         route_.plans[position].get([&](const Plan& earlier) { return earlier.holds_for(values_); },

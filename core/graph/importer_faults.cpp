@@ -68,6 +68,11 @@ std::vector<ImporterFault> importer_faults(const Graph& graph, const std::vector
   for (size_t index = 0; index < model.nodes.size(); ++index) {
     const Node& node = model.nodes[index];
     if (among[index] && may_be_imported_softmax(node)) softmaxes.push_back(&node);
+    if (among[index] && runs(node, "image_resize") && !node.args.bargs.empty() &&
+        node.args.bargs[0])
+      faults.push_back({node.name,
+                        "image_resize is to keep the aspect ratio, which ND4J does not do. Unless "
+                        "the size has that ratio, the image is stretched and then cut or padded"});
     if (!among[index] || !runs(node, "matmul")) continue;
     if (!node.args.params.empty() && node.args.params[0] == 0)
       faults.push_back({node.name,

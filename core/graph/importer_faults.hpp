@@ -1,4 +1,4 @@
-// Signs that one of ND4J's importers saved a graph that is not the model it was given.
+// Signs that ND4J, most often one of its importers, saved a graph that does not do what was meant.
 #pragma once
 
 #include <opdock/graph.hpp>

@@ -14,6 +14,7 @@ struct Variable {
   DType dtype{};                ///< No valid type for text, which ops see as a uint8 vector.
   std::optional<Shape> shape;   ///< What a placeholder declares.
   std::optional<Tensor> value;  ///< A constant's, or a placeholder's default.
+  bool is_trainable = false;    ///< A constant that training would have changed.
   int producer = -1;            ///< The node of a computed variable.
   std::string problem;          ///< Why it cannot be used, if it cannot.
 };
@@ -62,7 +63,8 @@ struct Model {
 /// Reads and checks the bytes of a graph file.
 Model read_model(std::span<const std::byte> bytes, const Registry& registry);
 
-/// The variables that a run gives if none is asked for.
+/// The variables that a run gives if none is asked for. A file does not say, so this is a guess:
+/// the results that nothing consumes, without what serves only training and importers' leftovers.
 std::vector<int> own_outputs(const Model& model);
 
 /// For each node, whether any of the variables depends on it.

@@ -89,6 +89,7 @@ class Reader {
         variable.value = Tensor::scalar(false);
     } else if (saved.kind() != computed) {
       variable.kind = Variable::Kind::constant;
+      variable.is_trainable = saved.kind() == trainable;
       if (!variable.value) variable.problem = "the file holds no value of a supported type for it";
     }
     Names controls = file_.texts(saved.controls());
@@ -132,7 +133,9 @@ class Reader {
     if (node.inputs.empty())
       for (const int32_t id : file_.list<int32_t>(saved.plain_inputs())) link({id, 0});
     node.controls = controls_named(file_.texts(saved.controls()));
-    node_reader_.interpret(saved, node);
+    node_reader_.interpret(saved, node,
+                           node.inputs.empty() ? DType{} : model_.variables[node.inputs[0]].dtype);
+    model_.variables[node.outputs[0]].dtype = node.types[0];
   }
 
   std::vector<int> controls_named(const Names& names) const {
@@ -152,13 +155,10 @@ class Reader {
     if (model_.variables[variable].kind == Variable::Kind::constant) {
       const int source = add(model_.variables[variable]);
       Variable& guarded = model_.variables[variable];
-      guarded = {guarded.name,
-                 Variable::Kind::computed,
-                 guarded.dtype,
-                 {},
-                 {},
-                 static_cast<int>(model_.nodes.size()),
-                 {}};
+      guarded.kind = Variable::Kind::computed;
+      guarded.value.reset();
+      guarded.producer = static_cast<int>(model_.nodes.size());
+      guarded.problem.clear();
       Node& node = model_.nodes.emplace_back();
       node.name = guarded.name;
       node.role = Node::Role::guard;

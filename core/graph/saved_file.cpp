@@ -1,5 +1,6 @@
 #include "graph/saved_file.hpp"
 
+#include "graph/foreign_files.hpp"
 #include "tensor/fail.hpp"
 #include "tensor/nd4j_array.hpp"
 
@@ -7,15 +8,9 @@ namespace opdock::detail {
 namespace {
 
 std::span<const std::byte> plain_graph(std::span<const std::byte> bytes) {
-  const std::string_view head(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   check_graph_size(std::ssize(bytes));
-  ensure(!head.empty(), "it is empty");
-  ensure(!head.starts_with("SDNB"),
-         "it is an .sdnb container, which is not supported; save the graph with asFlatFile");
-  ensure(!head.starts_with("PK\x03\x04"),
-         "it is a ZIP archive, not a graph; .sdz containers are not supported, so save the graph "
-         "with asFlatFile");
-  ensure(!head.starts_with("\x93NUMPY"), "it is an .npy array, not a SameDiff graph");
+  ensure(!bytes.empty(), "it is empty");
+  refuse_known_format(bytes);
   return bytes;
 }
 
@@ -41,9 +36,10 @@ SavedFile::SavedFile(std::span<const std::byte> bytes)
     : verifier_(reinterpret_cast<const uint8_t*>(plain_graph(bytes).data()), bytes.size(), 64,
                 std::numeric_limits<uint32_t>::max()),
       budget_(4 * std::ssize(bytes)) {
-  if (!saved::VerifyGraphBuffer(verifier_)) fail_as_damaged();
-  graph_ = saved::GetGraph(bytes.data());
-  if (graph_->variables() == nullptr) fail_as_damaged();
+  if (saved::VerifyGraphBuffer(verifier_)) graph_ = saved::GetGraph(bytes.data());
+  if (graph_ != nullptr && graph_->variables() != nullptr) return;
+  refuse_protobuf(bytes);
+  fail_as_damaged();
 }
 
 void SavedFile::fail_as_damaged() {

@@ -98,8 +98,18 @@ class Properties {
   std::map<std::string, Property> by_name_;
 };
 
+/// From Java's name for it; no valid type if there is none.
+DType float_type_named(const std::vector<std::string>& names) {
+  if (names.empty()) return {};
+  if (names[0] == "FLOAT") return DType::float32;
+  if (names[0] == "DOUBLE") return DType::float64;
+  if (names[0] == "HALF") return DType::float16;
+  return names[0] == "BFLOAT16" ? DType::bfloat16 : DType{};
+}
+
 /// Each category of numbered ops keeps its options in a place of its own.
-void read_legacy_options(SavedFile& file, const saved::Node& saved, Category category, Node& node) {
+void read_legacy_options(SavedFile& file, const saved::Node& saved, Category category,
+                         DType input_type, Node& node) {
   using enum Category;
   Args& args = node.args;
   args.axes = file.list<int64_t>(saved.axes());
@@ -122,9 +132,13 @@ void read_legacy_options(SavedFile& file, const saved::Node& saved, Category cat
     args.shape = properties["length"].numbers;
     node.controls.insert(node.controls.end(), node.inputs.begin(), node.inputs.end());
     node.inputs.clear();
-  } else if (node.inputs.empty()) {
-    args.shape = properties["shape"].numbers;
+    return;
   }
+  if (node.inputs.empty()) args.shape = properties["shape"].numbers;
+  // ND4J goes by the input or a property, whatever type the node declares.
+  const DType type =
+      node.inputs.empty() ? float_type_named(properties["dataType"].texts) : input_type;
+  if (is_float(type)) args.dtype = node.types[0] = type;
 }
 
 }  // namespace
@@ -153,7 +167,7 @@ const NodeReader::Lookup& NodeReader::look_up(Category category, int64_t number,
   return found;
 }
 
-void NodeReader::interpret(const saved::Node& saved, Node& node) {
+void NodeReader::interpret(const saved::Node& saved, Node& node, DType input_type) {
   Args& args = node.args;
   args.params = file_.list<double>(saved.params());
   args.iargs = file_.list<int64_t>(saved.iargs());
@@ -182,7 +196,7 @@ void NodeReader::interpret(const saved::Node& saved, Node& node) {
     const Lookup& found = look_up(category, saved.number(), node.op_name);
     node.op = found.op;
     node.problem = found.problem;
-    if (category != Category::custom) read_legacy_options(file_, saved, category, node);
+    if (category != Category::custom) read_legacy_options(file_, saved, category, input_type, node);
   }
 }
 

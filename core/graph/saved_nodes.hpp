@@ -13,7 +13,8 @@ class NodeReader {
   NodeReader(SavedFile& file, const Registry& registry) : file_(file), registry_(registry) {}
 
   /// Sets the role, the op and the arguments of a node that has its names, inputs and types.
-  void interpret(const saved::Node& saved, Node& node);
+  /// It may correct the first of those, by `input_type`, which is that of the first input.
+  void interpret(const saved::Node& saved, Node& node, DType input_type);
 
  private:
   struct Lookup {

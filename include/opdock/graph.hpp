@@ -28,7 +28,7 @@ struct StepTime {
 struct RunOptions {
   /// The variables wanted. None: the graph's own outputs.
   std::vector<std::string> outputs{};
-  /// False runs node by node as saved, with no rewrite.
+  /// False runs node by node as saved, with no rewrite, and convolves directly.
   bool fuse = true;
   /// The most bytes that the run's tensors may take, beyond its inputs and the weights as saved.
   /// What is computed from weights, such as their packed copies, counts.

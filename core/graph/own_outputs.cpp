@@ -1,0 +1,237 @@
+// Guessing which of a saved graph's variables its author meant as the outputs.
+#include <algorithm>
+
+#include "graph/loops.hpp"
+
+namespace opdock::detail {
+namespace {
+
+using Role = Node::Role;
+using Kind = Variable::Kind;
+
+/// A flag for each variable.
+using Marks = std::vector<bool>;
+
+class Guesser {
+ public:
+  explicit Guesser(const Model& model) : model_(model), consumers_(model.variables.size()) {
+    for (const Node& node : model.nodes)
+      for (const auto* uses : {&node.inputs, &node.controls})
+        for (const int variable : *uses) consumers_[variable].push_back(&node);
+  }
+
+  std::vector<int> outputs() {
+    std::vector<int> unwanted = model_.losses;
+    std::vector<int> inner;
+    for (const Node& node : model_.nodes) {
+      // Java leaves a counter in each loop that nothing uses: a merge that is its own input.
+      if (node.role == Role::merge && std::ranges::count(node.inputs, node.outputs[0]) > 0)
+        unwanted.push_back(node.outputs[0]);
+      if (node.role == Role::branch || node.role == Role::enter ||
+          node.role == Role::next_iteration)
+        inner.insert(inner.end(), node.outputs.begin(), node.outputs.end());
+    }
+    left_out_ = downstream(unwanted);
+    may_be_dead_ = downstream(inner, [](const Node& node) {
+      return node.role != Role::merge && node.role != Role::exit;
+    });
+    for (const int index : inside_loops()) may_be_dead_[index] = true;
+    if (!model_.losses.empty()) leave_out_training();
+    const std::vector<int> results = unconsumed(Kind::computed);
+    return results.empty() ? unconsumed(Kind::constant) : without_leftovers(results);
+  }
+
+ private:
+  /// The variables for which `holds(index)`.
+  std::vector<int> all_where(const auto& holds) const {
+    std::vector<int> found;
+    for (int index = 0; index < std::ssize(model_.variables); ++index)
+      if (holds(index)) found.push_back(index);
+    return found;
+  }
+
+  /// `pending`, and what lies downstream of it by way of nodes that `passes` accepts.
+  Marks downstream(std::vector<int> pending, const auto& passes) const {
+    Marks reached(model_.variables.size());
+    std::vector<bool> visited(model_.nodes.size());
+    while (!pending.empty()) {
+      const int variable = pending.back();
+      pending.pop_back();
+      if (reached[variable]) continue;
+      reached[variable] = true;
+      for (const Node* node : consumers_[variable]) {
+        if (visited[node - model_.nodes.data()] || !passes(*node)) continue;
+        visited[node - model_.nodes.data()] = true;
+        pending.insert(pending.end(), node->outputs.begin(), node->outputs.end());
+      }
+    }
+    return reached;
+  }
+
+  Marks downstream(const std::vector<int>& starts) const {
+    return downstream(starts, [](const Node& /*node*/) { return true; });
+  }
+
+  /// `ends`, and all that they depend on.
+  Marks upstream(const std::vector<int>& ends) const {
+    Marks reached(model_.variables.size());
+    for (const int end : ends) reached[end] = true;
+    const std::vector<bool> needed = needed_nodes(model_, ends);
+    for (size_t index = 0; index < needed.size(); ++index)
+      if (needed[index])
+        for (const int input : model_.nodes[index].inputs) reached[input] = true;
+    return reached;
+  }
+
+  /// The variables that lie after more enters than exits.
+  std::vector<int> inside_loops() const {
+    std::vector<int> depths(model_.variables.size());
+    std::vector<int> pending = all_where([](int /*index*/) { return true; });
+    while (!pending.empty()) {
+      const int variable = pending.back();
+      pending.pop_back();
+      for (const Node* node : consumers_[variable]) {
+        const int depth =
+            depths[variable] + (node->role == Role::enter) - (node->role == Role::exit);
+        if (depth <= depths[node->outputs[0]] || depth > most_loop_depth) continue;
+        for (const int output : node->outputs) depths[output] = depth;
+        pending.insert(pending.end(), node->outputs.begin(), node->outputs.end());
+      }
+    }
+    return all_where([&](int index) { return depths[index] > 0; });
+  }
+
+  bool is_placeholder(int index) const { return model_.variables[index].kind == Kind::placeholder; }
+
+  const Node* producer(int index) const {
+    const int node = model_.variables[index].producer;
+    return node < 0 ? nullptr : &model_.nodes[node];
+  }
+
+  bool is_consumed(int index) const {
+    return std::ranges::any_of(consumers_[index],
+                               [&](const Node* node) { return !left_out_[node->outputs[0]]; });
+  }
+
+  std::vector<int> unconsumed(Kind kind) const {
+    return all_where([&](int index) {
+      const Variable& variable = model_.variables[index];
+      const auto named = model_.by_name.find(variable.name);
+      return variable.kind == kind && !variable.name.empty() && !is_consumed(index) &&
+             !left_out_[index] && !may_be_dead_[index] && named != model_.by_name.end() &&
+             named->second == index;
+    });
+  }
+
+  /// Java names a result after its op unless told otherwise: "log", "log_2" or "split:1".
+  bool has_default_name(int index) const {
+    const std::string& label = model_.variables[index].name;
+    const Node* node = producer(index);
+    return node != nullptr && label.starts_with(node->op_name) &&
+           label.find_first_not_of("_:0123456789", node->op_name.size()) == std::string::npos;
+  }
+
+  /// The results of nodes that take weights: trainable ones, or if all are frozen any float arrays.
+  Marks layers() const {
+    const bool is_frozen = std::ranges::none_of(model_.variables, &Variable::is_trainable);
+    Marks marks(model_.variables.size());
+    for (const int index : all_where([&](int k) {
+           const Variable& v = model_.variables[k];
+           return is_frozen ? v.kind == Kind::constant && v.value && is_float(v.value->dtype()) &&
+                                  v.value->size() > 1
+                            : v.is_trainable;
+         }))
+      for (const Node* node : consumers_[index]) marks[node->outputs[0]] = true;
+    return marks;
+  }
+
+  /// A loss that was written by hand has only its last step marked. The rest is found from its
+  /// labels: placeholders that reach a loss but no layer. One that acts on a prediction which also
+  /// serves a result, as a mask does, is no label.
+  void leave_out_training() {
+    const Marks is_layer = layers();
+    const std::vector<int> layer_results = all_where([&](int k) { return is_layer[k]; });
+    const Marks feeds_layer = upstream(layer_results);
+    const Marks features =
+        downstream(all_where([&](int k) { return is_placeholder(k) && feeds_layer[k]; }));
+    const Marks feeds_loss = upstream(model_.losses);
+    const Marks feeds_result = upstream(all_where([&](int k) {
+      return producer(k) != nullptr && consumers_[k].empty() && !left_out_[k] && !feeds_loss[k];
+    }));
+    const Marks feeds_shared =
+        upstream(all_where([&](int k) { return features[k] && feeds_loss[k] && feeds_result[k]; }));
+    const Marks labelled = downstream(all_where([&](int k) {
+      return is_placeholder(k) && feeds_loss[k] && !feeds_layer[k] && !feeds_shared[k];
+    }));
+    if (all_where([&](int k) { return features[k] && feeds_loss[k]; }).empty()) return;
+
+    // A penalty on the weights depends on no input.
+    const Marks varies = downstream(all_where([&](int k) { return is_placeholder(k); }));
+    for (const int index : all_where([&](int k) {
+           return labelled[k] || (feeds_loss[k] && !varies[k] && producer(k) != nullptr);
+         }))
+      left_out_[index] = true;
+    leave_out_steps_after_predictions(is_layer, feeds_loss, labelled);
+  }
+
+  /// Between a prediction and its label there may be steps such as log(out). They show by their
+  /// default names, after a result that has a name of its own.
+  void leave_out_steps_after_predictions(const Marks& is_layer, const Marks& feeds_loss,
+                                         const Marks& labelled) {
+    const auto is_step = [&](const Node& node) {
+      const int result = node.outputs[0];
+      return feeds_loss[result] && has_default_name(result) && !is_layer[result] &&
+             !labelled[result];
+    };
+    const Marks follows_name =
+        downstream(all_where([&](int k) {
+                     return producer(k) != nullptr && !has_default_name(k) && !left_out_[k];
+                   }),
+                   is_step);
+    Marks is_loss(model_.variables.size());
+    for (const int loss : model_.losses) is_loss[loss] = true;
+    const auto meets_label_by_hand = [&](const Node* node) {
+      return labelled[node->outputs[0]] && !is_loss[node->outputs[0]];
+    };
+    std::vector<int> pending =
+        all_where([&](int k) { return std::ranges::any_of(consumers_[k], meets_label_by_hand); });
+    while (!pending.empty()) {
+      const int index = pending.back();
+      pending.pop_back();
+      const Node* node = producer(index);
+      if (node == nullptr || left_out_[index] || !follows_name[index] || !is_step(*node) ||
+          is_consumed(index))
+        continue;
+      left_out_[index] = true;
+      pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
+    }
+  }
+
+  /// Importers leave unused sizes and axes behind: integers with default names, which depend on no
+  /// input's elements. They are dropped if a float result has a name of its own.
+  std::vector<int> without_leftovers(std::vector<int> results) const {
+    const auto is_named_float = [&](int index) {
+      return !has_default_name(index) && is_float(model_.variables[index].dtype);
+    };
+    if (std::ranges::none_of(results, is_named_float)) return results;
+    const auto reads_elements = [](const Node& node) {
+      return node.op_name != "shape_of" && node.op_name != "rank" && node.op_name != "size";
+    };
+    const Marks varies =
+        downstream(all_where([&](int k) { return is_placeholder(k); }), reads_elements);
+    std::erase_if(results, [&](int index) {
+      return has_default_name(index) && is_integer(model_.variables[index].dtype) && !varies[index];
+    });
+    return results;
+  }
+
+  const Model& model_;
+  std::vector<std::vector<const Node*>> consumers_;
+  Marks left_out_, may_be_dead_;
+};
+
+}  // namespace
+
+std::vector<int> own_outputs(const Model& model) { return Guesser(model).outputs(); }
+
+}  // namespace opdock::detail
