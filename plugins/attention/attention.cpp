@@ -1,6 +1,7 @@
 // Attention as ND4J lays it out: features before time, as in [batch, features, steps].
 #include "common/expect.hpp"
 #include "common/gemm.hpp"
+#include "common/grid.hpp"
 #include "common/softmax.hpp"
 
 namespace opdock::attention {
@@ -8,7 +9,8 @@ namespace {
 
 Value transposed(const Value& x) { return x.move_axis(-1, -2); }
 
-/// Both have time before features: [batch, heads?, queries, features or keys].
+/// Both have time before features: [batch, heads?, queries, features or keys]. The weights
+/// are whole only if the call asks for them.
 struct Attended {
   Value values, weights;
 };
@@ -29,12 +31,35 @@ Attended attend(const Call& call, const Value& q, const Value& k, const Value& v
                          ? expect_shape(call.input(mask_input), per_key, "the mask")
                          : call.constant(1.0F);
   const double scale = call.iarg(0) != 0 && q.dim(-2) > 0 ? 1 / std::sqrt(q.dim(-2)) : 1;
-  const Value products = gemm::matmul(call, transposed(q), k);
-  const Value scores =
-      map<Floats>([=]<class T>(T x, T kept) { return (x * T(scale)) + (T(1e9) * (kept - 1)); },
-                  products, mask.as(products.dtype()));
-  const Value weights = lines::apply<Softmax>(call, scores, {q.rank() - 1});
-  return {gemm::matmul(call, weights, transposed(v)), weights};
+  const auto attend_with = [&](const Value& queries) -> Attended {
+    const Value products = gemm::matmul(call, transposed(queries), k);
+    const Value scores =
+        map<Floats>([=]<class T>(T x, T kept) { return (x * T(scale)) + (T(1e9) * (kept - 1)); },
+                    products, mask.as(products.dtype()));
+    const Value weights = lines::apply<Softmax>(call, scores, {q.rank() - 1});
+    return {gemm::matmul(call, weights, transposed(v)), weights};
+  };
+
+  // Unless the weights are wanted, the queries take turns, so that the scores stay no larger than
+  // the inputs, or than a few megabytes.
+  constexpr int64_t most_turns = 1024;
+  const int64_t queries = q.dim(-1);
+  const int64_t scores_of_one =
+      checked_product(element_count(q.shape(), 0, q.rank() - 2), k.dim(-1));
+  const int64_t room = std::max<int64_t>(k.size() + v.size(), 1 << 20);
+  const int64_t at_once =
+      std::max(room / std::max<int64_t>(scores_of_one, 1), divide_up(queries, most_turns));
+  if (call.iarg(1) != 0 || queries <= at_once) return attend_with(q);
+  std::optional<Value> values;
+  for (int64_t first = 0;; first += at_once) {
+    const int64_t count = std::min(at_once, queries - first);
+    const Attended part = attend_with(q.slice(-1, first, count));
+    Shape shape = part.values.shape();
+    shape[shape.size() - 2] = queries;
+    if (!values) values = call.allocate(part.values.dtype(), shape);
+    values->slice(-2, first, count).assign(part.values);
+    if (first + count == queries) return {*values, part.weights};
+  }
 }
 
 void give(const Call& call, const Attended& attended) {

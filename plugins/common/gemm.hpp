@@ -3,6 +3,7 @@
 //   target_link_libraries(plugin_NAME PRIVATE opdock_gemm)
 #pragma once
 
+#include <algorithm>
 #include <opdock/sdk/call.hpp>
 
 namespace opdock::gemm {
@@ -44,6 +45,18 @@ void multiply(Isa isa, const Product<T>& product, int64_t first, int64_t last);
 template <class T>
 void multiply(Isa isa, const Product<T>& product) {
   multiply(isa, product, 0, product.n);
+}
+
+/// The same on up to `threads` of the run's threads, which is `Call::threads()`.
+template <class T>
+void multiply(const Run& run, int64_t threads, const Product<T>& product);
+
+/// How many rows of a product with `n` columns to compute at once, where its result is scratch:
+/// as many as stay in cache, or else enough to repay fetching b.
+inline int64_t rows_at_once(int64_t n) {
+  constexpr int64_t cached_elements = 1 << 18;
+  constexpr int64_t enough_rows = 144;
+  return std::max(cached_elements / std::max<int64_t>(n, 1), enough_rows);
 }
 
 }  // namespace opdock::gemm

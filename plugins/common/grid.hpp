@@ -18,6 +18,7 @@ struct Range {
 
   /// One of `parts` stretches of it whose sizes differ by at most 1, the longer ones first.
   Range part(int64_t index, int64_t parts) const {
+    if (parts == 1) return *this;  // Small products would notice the division.
     const int64_t least = size() / parts;
     const int64_t longer = size() % parts;
     const int64_t start = first + (index * least) + std::min(index, longer);

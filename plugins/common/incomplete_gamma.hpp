@@ -11,10 +11,18 @@ struct GammaTails {
   double lower, upper;
 };
 
+/// t - ln(1 + t), which near 0 would cancel.
+inline double log_shortfall(double t) {
+  if (!(std::abs(t) < 0.01)) return t - std::log1p(t);
+  return t * t *
+         math::polynomial(-t, 1.0 / 2, 1.0 / 3, 1.0 / 4, 1.0 / 5, 1.0 / 6, 1.0 / 7, 1.0 / 8,
+                          1.0 / 9);
+}
+
 /// x/a - 1 - ln(x/a), which is how far x lies from the peak of the density, for each unit of a.
 inline double gamma_deviance(double a, double x) {
   const double excess = (x - a) / a;
-  return excess - (excess > -0.5 ? std::log1p(excess) : std::log(x / a));
+  return excess > -0.5 ? log_shortfall(excess) : excess - std::log(x / a);
 }
 
 /// x^a * e^-x / Gamma(a + 1). For a large a, Stirling's series avoids the cancellation of logs.
@@ -50,6 +58,21 @@ inline double gamma_by_series(double a, double x) {
   return sum * gamma_leading_term(a, x);
 }
 
+/// Q for x < a + 1 and an a so small that 1 - P would cancel.
+inline double gamma_upper_of_small(double a, double x) {
+  const double log_gamma_above =
+      a * math::polynomial(a, -std::numbers::egamma, 0.8224670334241132, -0.40068563438653143,
+                           0.27058080842778454, -0.20738555102867398);
+  const double log_first = (a * std::log(x)) - log_gamma_above;
+  double power = 1;
+  double sum = 0;
+  for (int n = 1; n < 20; ++n) {
+    power *= -x / n;
+    sum += power / (a + n);
+  }
+  return -std::expm1(log_first) - (std::exp(log_first) * a * sum);
+}
+
 /// Q by Legendre's continued fraction, evaluated as Lentz does, for x >= a + 1.
 inline double gamma_by_fraction(double a, double x) {
   double b = x + 1 - a;
@@ -75,7 +98,7 @@ inline double gamma_by_fraction(double a, double x) {
   if (a > 1e5) return gamma_by_expansion(a, x);
   if (x < a + 1) {
     const double lower = std::fmin(gamma_by_series(a, x), 1);
-    return {lower, 1 - lower};
+    return {lower, a < 1e-3 ? gamma_upper_of_small(a, x) : 1 - lower};
   }
   const double upper = gamma_by_fraction(a, x);
   return {1 - upper, upper};

@@ -4,6 +4,8 @@
 #include <opdock/plugin.hpp>
 #include <span>
 
+#include "common/block_reader.hpp"
+
 namespace opdock::common {
 
 /// The most outputs that an op gives, and so the longest list of sizes or axes that one takes.
@@ -29,26 +31,47 @@ std::span<const T> elements(const Value& input) {
   return {static_cast<const T*>(first), static_cast<size_t>(input.size())};
 }
 
-/// The elements of an integer input of any length.
-OPDOCK_PREPARING inline std::span<const int64_t> integers(const Value& input, const char* what) {
+/// `Call::constant` for a vector that lies in a factory's scratch.
+template <class T>
+Value constant_vector(const Call& call, std::span<T> values) {
+  const int64_t size = std::ssize(values);
+  od_call* host = call.handle();
+  return {host,
+          host->constant(host, static_cast<int32_t>(dtype_of<T>()), {&size, 1}, values.data())};
+}
+
+/// Calls `visit` with each element of an input of any length, converted to int64.
+template <class Visit>
+void for_each_as_integer(const Value& input, const Visit& visit) {
+  const DType dtype = compute_type(input.dtype());
+  const void* first = input.call()->read(input.call(), input.handle(), static_cast<int32_t>(dtype));
+  detail::check(first == nullptr ? OD_FAILED : OD_OK);
+  BlockReader<int64_t>(dtype).for_each(static_cast<const std::byte*>(first), input.size(),
+                                       [&](int64_t /*position*/, int64_t value) { visit(value); });
+}
+
+/// The same for an input that must hold integers.
+template <class Visit>
+void for_each_integer(const Value& input, const char* what, const Visit& visit) {
   require_integers(input, what);
-  const std::span<const int64_t> all = elements<int64_t>(input);
-  if (input.dtype() == DType::uint64)
-    for (const int64_t value : all) require(value >= 0, "{} must be below 2^63", what);
-  return all;
+  for_each_as_integer(input, [&](int64_t value) {
+    require(value >= 0 || input.dtype() != DType::uint64, "{} must be below 2^63", what);
+    visit(value);
+  });
 }
 
 /// The elements of an input that lists sizes or axes.
 OPDOCK_PREPARING inline Shape read_list(const Value& input, const char* what) {
   require(input.size() <= max_parts, "{} may hold {} values, but got shape {}", what, max_parts,
           input.shape());
-  const std::span<const int64_t> all = integers(input, what);
-  return {all.begin(), all.end()};
+  Shape list;
+  for_each_integer(input, what, [&](int64_t value) { list.push_back(value); });
+  return list;
 }
 
 OPDOCK_PREPARING inline int64_t read_integer(const Value& input, const char* what) {
   require(input.size() == 1, "{} must be a single value, but got shape {}", what, input.shape());
-  return integers(input, what).front();
+  return read_list(input, what).front();
 }
 
 OPDOCK_PREPARING inline Shape read_shape(const Value& input) {
@@ -89,6 +112,15 @@ OPDOCK_PREPARING inline DType result_type(const std::vector<Value>& inputs) {
   for (const Value& input : inputs)
     if (is_float(input.dtype())) return input.dtype();
   return inputs.front().dtype();
+}
+
+/// The type whose code is an integer argument, or else the first type argument, or `fallback`. The
+/// type that the call asks for comes before them all.
+OPDOCK_PREPARING inline DType coded_type(const Call& call, int64_t position, DType fallback = {}) {
+  const int64_t code = call.iarg(position, static_cast<int64_t>(call.darg(0, fallback)));
+  const DType type = call.dtype(DType(convert<int32_t>(static_cast<double>(code))));
+  require(!name(type).empty(), "needs the code of a type, but got {}", code);
+  return type;
 }
 
 /// The integers start, start + step, ..., for `generate`.

@@ -71,19 +71,9 @@ struct MeanOf : SumOf<Term> {
   }
 };
 
-template <class Term>
-struct RootSumOf : SumOf<Term> {
-  template <class T>
-  T finish(T sum, int64_t /*count*/) const {
-    return std::sqrt(sum);
-  }
-};
-
 using Sum = SumOf<Itself>;
-using Mean = MeanOf<Itself>;
 using Norm1 = SumOf<Magnitude>;
 using SquaredNorm = SumOf<Squared>;
-using Norm2 = RootSumOf<Squared>;
 using Dot = SumOf<Multiplied>;
 
 struct Product {
@@ -188,71 +178,6 @@ struct ArgExtreme {
 
 using ArgMax = ArgExtreme<true, Itself>;
 using ArgMin = ArgExtreme<false, Itself>;
-
-/// Two passes over each block, and Chan's formula to merge blocks. It is 0 for one element or none.
-struct Variance {
-  bool bias_corrected = true;
-  bool root = false;  ///< Gives the standard deviation instead.
-
-  static constexpr int cost = 4;
-
-  /// The mean is `origin + offset`: one number would round away the spread around a large mean.
-  template <class T>
-  struct Moments {
-    T count, origin, offset, squares;
-  };
-
-  struct Deviations {
-    template <class T>
-    struct Sums {
-      T origin, sum, squares;
-    };
-    template <class T>
-    Sums<T> identity() const {
-      return {};
-    }
-    template <class T>
-    Sums<T> step(Sums<T> a, T x) const {
-      const T deviation = x - a.origin;
-      return {a.origin, a.sum + deviation, a.squares + (deviation * deviation)};
-    }
-    template <class T>
-    Sums<T> merge(Sums<T> a, Sums<T> b) const {
-      return {a.origin, a.sum + b.sum, a.squares + b.squares};
-    }
-  };
-
-  template <class T>
-  Moments<T> identity() const {
-    return {};
-  }
-  template <class Block, class T = typename Block::Element>
-  void block(const Block& block) const {
-    const auto count = static_cast<T>(block.size());
-    const T share = 1 / count;
-    const auto sums = block.reduce(Sum{});
-    const auto deviations = block.reduce(
-        Deviations{}, [&](int64_t lane) { return Deviations::Sums<T>{sums[lane] * share, 0, 0}; });
-    block.set([&](int64_t lane) {
-      const auto [origin, sum, squares] = deviations[lane];
-      const T offset = sum * share;
-      return Moments<T>{count, origin, offset, squares - (sum * offset)};
-    });
-  }
-  template <class T>
-  Moments<T> merge(Moments<T> a, Moments<T> b) const {
-    const T count = a.count + b.count;
-    const T gap = (b.origin - a.origin) + (b.offset - a.offset);
-    const T shift = gap * (b.count / count);
-    return {count, a.origin, a.offset + shift, a.squares + b.squares + (gap * shift * a.count)};
-  }
-  template <class T>
-  T finish(Moments<T> all, int64_t count) const {
-    if (count <= 1) return 0;
-    const T variance = (all.squares < 0 ? 0 : all.squares) / static_cast<T>(count - bias_corrected);
-    return root ? std::sqrt(variance) : variance;
-  }
-};
 
 /// A sum whose terms are taken relative to the greatest element, so that they cannot overflow.
 /// `Scale` has `Peak`, the fold that finds that element, and `relative(x, peak)`, which is 1 at it.

@@ -65,7 +65,7 @@ HWY_INLINE void finish(const od_epilogue& epilogue, const Access& access, int64_
   const Vector<float> scale = access.load(epilogue.scale + column);
   const Vector<float> shift = access.load(epilogue.shift + column);
   OPDOCK_UNROLLED
-  for (Vector<float>& v : values) v = hn::MulAdd(v, scale, shift);
+  for (Vector<float>& v : values) v = hn::Add(hn::Mul(v, scale), shift);  // Rounds as two maps do.
   if (epilogue.residual != nullptr) {
     OPDOCK_UNROLLED
     for (int i = 0; i < Count; ++i)

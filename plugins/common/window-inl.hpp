@@ -18,8 +18,24 @@
 HWY_BEFORE_NAMESPACE();
 namespace opdock::HWY_NAMESPACE {
 
-/// Filters x into y, which are dense.
-template <class T, class Filter>
+/// A sum with Kahan's correction for what each addition rounds away.
+template <class T>
+struct CarriedSum {
+  HWY_INLINE CarriedSum() : sum(splat<T>(0)), excess(splat<T>(0)) {}
+
+  HWY_INLINE void add(Vector<T> term) {
+    const Vector<T> corrected = hn::Sub(term, excess);
+    const Vector<T> next = hn::Add(sum, corrected);
+    excess = hn::IfThenElseZero(hn::IsFinite(next), hn::Sub(hn::Sub(next, sum), corrected));
+    sum = next;
+  }
+
+  Vector<T> sum, excess;
+};
+
+/// Filters x into y, which are dense. A filter that sums more than `Sliding::short_sum` taps would
+/// drift, so with `Carries` its total moves into a CarriedSum after that many.
+template <class T, class Filter, bool Carries = false>
 struct Slider {
   void rows(Range range) const {
     for (int64_t row = range.first; row < range.last; ++row) window.for_each_sweep(row, *this);
@@ -46,6 +62,8 @@ struct Slider {
     Vector<T> totals[Pixels];
     OPDOCK_UNROLLED
     for (Vector<T>& total : totals) total = filter.start();
+    [[maybe_unused]] CarriedSum<T> carried[Pixels];
+    [[maybe_unused]] int64_t steps = 0;
     const auto& [depths, heights, widths] = sweep.taps;
     int64_t plane = sweep.source + (first * window.pixel_step) + channel;
     for (int64_t d = depths.first; d < depths.last; ++d, plane += window.tap_steps[0]) {
@@ -58,11 +76,18 @@ struct Slider {
           for (int p = 0; p < Pixels; ++p)
             totals[p] =
                 filter.step(totals[p], access.load(x + at + (p * window.pixel_step)), weights);
+          if constexpr (Carries)
+            if (++steps % Sliding::short_sum == 0) {
+              OPDOCK_UNROLLED
+              for (int p = 0; p < Pixels; ++p)
+                carried[p].add(std::exchange(totals[p], filter.start()));
+            }
         }
       }
     }
     OPDOCK_UNROLLED
-    for (Vector<T>& total : totals) total = filter.finish(total, sweep);
+    for (int p = 0; p < Pixels; ++p)
+      totals[p] = filter.finish(Carries ? hn::Add(carried[p].sum, totals[p]) : totals[p], sweep);
     store_finished(epilogue, access, y, channel, sweep.target + (first * window.channels) + channel,
                    window.channels, totals);
   }
@@ -73,6 +98,16 @@ struct Slider {
   T* y;
   const od_epilogue* epilogue;
 };
+
+/// Runs a filter that sums its taps over some rows.
+template <class T, class Filter>
+void slide_sum(const Sliding& window, Filter filter, const T* x, T* y, const od_epilogue* epilogue,
+               Range rows) {
+  if (window.taps() > Sliding::short_sum)
+    Slider<T, Filter, true>{window, filter, x, y, epilogue}.rows(rows);
+  else
+    Slider<T, Filter>{window, filter, x, y, epilogue}.rows(rows);
+}
 
 }  // namespace opdock::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -156,12 +156,18 @@ class Sliding {
 
   int64_t row_size() const { return axes[2].output * channels; }
 
-  /// The time that an output row takes, for `Run::parallel_for`.
-  int64_t row_cost() const {
-    double cost = row_size();
-    for (const WindowAxis& axis : axes) cost *= std::min(axis.kernel, axis.input);
-    return convert<int64_t>(cost);
+  /// The most taps of one output that can lie inside the input.
+  int64_t taps() const {
+    int64_t count = 1;
+    for (const WindowAxis& axis : axes) count *= std::min(axis.kernel, axis.input);
+    return count;
   }
+
+  /// As many taps as may be added one after another.
+  static constexpr int64_t short_sum = 64;
+
+  /// The time that an output row takes, for `Run::parallel_for`.
+  int64_t row_cost() const { return convert<int64_t>(double(row_size()) * double(taps())); }
 
   /// Calls `visit(const Sweep&)` for each part of an output row, in order.
   template <class Visit>

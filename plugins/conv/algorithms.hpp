@@ -6,6 +6,12 @@
 
 namespace opdock::conv {
 
+/// What each output pixel reads: a view [batch, pixels..., taps..., channels] of x, padded with 0.
+Value windows_of(const Value& x, const Window& window);
+
+/// The reverse: images in which each pixel is the sum of the elements of `windows` that lie on it.
+Value sum_of_windows(const Call& call, const Value& windows, const Window& window);
+
 /// Weights [kernel..., iC, oC], as one matrix product that reads the windows in place.
 Value direct(const Call& call, const Value& x, const Value& weights, const Window& window);
 

@@ -4,6 +4,7 @@
 
 #include "common/layer.hpp"
 #include "conv/algorithms.hpp"
+#include "conv/columns.hpp"
 
 namespace opdock::conv {
 namespace {
@@ -74,7 +75,8 @@ class Convolution {
 
  private:
   static Value dense(const Call& call, const Value& x, const Value& weights, const Window& fitted) {
-    return (winograd_pays(x, weights, fitted) ? winograd : direct)(call, x, weights, fitted);
+    const bool is_rewritten = !call.as_written() && winograd_pays(x, weights, fitted);
+    return (is_rewritten ? winograd : direct)(call, x, weights, fitted);
   }
 
   /// If an earlier op padded only the spatial axes, makes that padding the window's.
@@ -245,4 +247,7 @@ void add_convolutions(Ops& ops) {
 }  // namespace
 }  // namespace opdock::conv
 
-OPDOCK_PLUGIN("conv", "1.0", ops) { opdock::conv::add_convolutions(ops); }
+OPDOCK_PLUGIN("conv", "1.0", ops) {
+  opdock::conv::add_convolutions(ops);
+  opdock::conv::add_columns(ops);
+}

@@ -33,7 +33,7 @@ template <class T>
 void filter_row(const Run& run, const Sliding& window, const T* x, const T* weights, T* y,
                 int64_t row) {
   const WeightedSum<T> filter{weights, window.axes[2].kernel, window.channels};
-  Slider<T, WeightedSum<T>>{window, filter, x, y, run.epilogue()}.rows({row, row + 1});
+  slide_sum(window, filter, x, y, run.epilogue(), {row, row + 1});
 }
 
 }  // namespace
@@ -44,13 +44,23 @@ HWY_AFTER_NAMESPACE();
 namespace opdock::conv {
 
 Value depthwise(const Call& call, const Value& x, const Value& weights, const Window& window) {
+  const int64_t multiplier = weights.dim(-1);
+  const Shape shape = window.image_shape(x.dim(0), &WindowAxis::output, x.dim(-1) * multiplier);
+  // With long strides the repeated images below would outgrow the result, so filters take turns.
+  if (multiplier > 2 && x.size() / 2 > element_count(shape) / multiplier) {
+    const Value all = call.allocate(x.dtype(), shape);
+    const Value images = x.dense();
+    for (int64_t k = 0; k < multiplier; ++k)
+      all.slice(-1, k, x.dim(-1), multiplier)
+          .assign(depthwise(call, images, weights.slice(-1, k, 1), window));
+    return all;
+  }
   // With each input channel repeated for its filters, there are as many channels in as out.
-  const int64_t channels = x.dim(-1) * weights.dim(-1);
-  const Value repeated = x.view(0, {x.dim(0), x.dim(1), x.dim(2), x.dim(3), weights.dim(-1)},
+  const int64_t channels = shape.back();
+  const Value repeated = x.view(0, {x.dim(0), x.dim(1), x.dim(2), x.dim(3), multiplier},
                                 {x.stride(0), x.stride(1), x.stride(2), x.stride(3), 0})
                              .reshape({x.dim(0), x.dim(1), x.dim(2), channels});
-  const Value result =
-      call.allocate(x.dtype(), window.image_shape(x.dim(0), &WindowAxis::output, channels));
+  const Value result = call.allocate(x.dtype(), shape);
   dispatch<Floats>(x.dtype(), [&]<class T>() {
     const auto task = [sliding = Sliding(window, x.dim(0), channels)](const Run& run, const T* in,
                                                                       const T* taps, T* y) {

@@ -3,6 +3,7 @@
 #include "common/epilogue.hpp"
 #include "common/gemm.hpp"
 #include "conv/algorithms.hpp"
+#include "conv/outliers.hpp"
 
 namespace opdock::conv {
 namespace {
@@ -44,25 +45,43 @@ class Winograd {
         grid_(call.threads(), 1, x.dim(0) * tiles_along(down_) * tiles_along(across_), outputs,
               tile_points * inputs_, gemm::column_grain) {}
 
-  /// Each product overwrites the point before its own, so a tile needs room for one point more.
-  Shape scratch_shape() const {
-    return {grid_.cells(), std::min(group_size, grid_.rows(0).size()), tile_points + 1, pitch_};
-  }
+  /// Each product overwrites the point before its own, so a tile needs room for one point more. The
+  /// room of two more tiles serves one that is convolved directly.
+  Shape scratch_shape() const { return {grid_.cells(), held_tiles() + 2, tile_points + 1, pitch_}; }
 
-  void operator()(const Run& run, const float* x, const float* kernels, const float* zeros,
-                  float* y, float* scratch) const {
+  Shape peak_rows_shape() const { return {grid_.cells(), BandPeaks::room_for(across_)}; }
+
+  /// `taps` are the weights as packed for each tap, and `kernels` as packed for each point.
+  void operator()(const Run& run, const float* x, const float* gains, const float* kernels,
+                  const float* taps, const float* zeros, float* y, float* scratch,
+                  float* peak_rows) const {
     run.parallel_for(grid_.cells(), Grid::cell_cost, [&](int64_t first, int64_t last) {
       for (int64_t cell = first; cell < last; ++cell) {
-        float* own = scratch + (cell * std::min(group_size, grid_.rows(0).size()) * tile_size());
+        float* own = scratch + (cell * (held_tiles() + 2) * tile_size());
+        BandPeaks peaks(run.isa(), {x, gains, down_, across_, inputs_},
+                        peak_rows + (cell * BandPeaks::room_for(across_)));
+        const Range channels = grid_.columns(cell);
         const int64_t groups = divide_up(grid_.rows(cell).size(), group_size);
         for (int64_t group = 0; group < groups; ++group) {
           const Range tiles = grid_.rows(cell).part(group, groups);
-          for (int64_t i = 0; i < tiles.size(); ++i)
-            read_tile(run, tiles.first + i, x, zeros, {own + (i * tile_size()) + pitch_, pitch_});
-          multiply(run, tiles.size(), kernels, own, grid_.columns(cell));
-          for (int64_t i = 0; i < tiles.size(); ++i)
-            write_tile(run, tiles.first + i, {own + (i * tile_size()), pitch_}, grid_.columns(cell),
-                       y);
+          TileTarget targets[group_size];
+          int64_t count = 0;
+          for (int64_t index = tiles.first; index < tiles.last; ++index) {
+            const Tile tile = tile_at(run, index, x, zeros, y);
+            peaks.move_to(tile.image, tile.top);
+            if (peaks.is_even(tile.left, tile.target.rows, tile.target.columns)) {
+              transform_input(run.isa(), tile.pixels, inputs_,
+                              {own + (count * tile_size()) + pitch_, pitch_});
+              targets[count++] = tile.target;
+            } else {
+              convolve_directly(run, tile, taps, own + (held_tiles() * tile_size()), channels);
+            }
+          }
+          if (count > 0) multiply(run, count, kernels, own, channels);
+          for (int64_t i = 0; i < count; ++i) {
+            transform_output(run.isa(), {own + (i * tile_size()), pitch_}, channels, targets[i]);
+            activate_tile(run, targets[i], channels);
+          }
         }
       }
     });
@@ -71,32 +90,48 @@ class Winograd {
  private:
   static constexpr int64_t group_size = 30;
 
-  /// A tile's first output pixel.
-  struct Corner {
-    int64_t image, row, column;
+  struct Tile {
+    const float* pixels[tile_points];
+    int64_t image, top, left;  ///< Its first output pixel.
+    TileTarget target;
   };
 
+  int64_t held_tiles() const { return std::min(group_size, grid_.rows(0).size()); }
   int64_t tile_size() const { return (tile_points + 1) * pitch_; }
 
-  Corner corner_of(int64_t tile) const {
-    const int64_t band = tile / tiles_along(across_);
-    return {band / tiles_along(down_), band % tiles_along(down_) * tile_output,
-            tile % tiles_along(across_) * tile_output};
-  }
-
-  void read_tile(const Run& run, int64_t tile, const float* x, const float* zeros,
-                 Spectrum spectrum) const {
-    const Corner corner = corner_of(tile);
-    const float* pixels[tile_points];
-    for (int i = 0; i < tile_input; ++i)
-      for (int j = 0; j < tile_input; ++j) {
-        const int64_t row = down_.start(corner.row) + i;
-        const int64_t column = across_.start(corner.column) + j;
-        const bool inside = row >= 0 && row < down_.input && column >= 0 && column < across_.input;
-        const int64_t pixel = (((corner.image * down_.input) + row) * across_.input) + column;
-        pixels[(i * tile_input) + j] = inside ? x + (pixel * inputs_) : zeros;
-      }
-    transform_input(run.isa(), pixels, inputs_, spectrum);
+  Tile tile_at(const Run& run, int64_t index, const float* x, const float* zeros, float* y) const {
+    const int64_t band = index / tiles_along(across_);
+    const int64_t image = band / tiles_along(down_);
+    const int64_t top = band % tiles_along(down_) * tile_output;
+    const int64_t left = index % tiles_along(across_) * tile_output;
+    Tile tile;
+    tile.image = image;
+    tile.top = top;
+    tile.left = left;
+    const Range columns{std::clamp<int64_t>(-across_.start(left), 0, tile_input),
+                        std::min<int64_t>(across_.input - across_.start(left), tile_input)};
+    for (int i = 0; i < tile_input; ++i) {
+      const float** pixels = tile.pixels + (i * tile_input);
+      const int64_t row = down_.start(top) + i;
+      const int64_t first = (((image * down_.input) + row) * across_.input) + across_.start(left);
+      const bool is_inside = row >= 0 && row < down_.input;
+      if (is_inside && columns.size() == tile_input)
+        for (int j = 0; j < tile_input; ++j) pixels[j] = x + ((first + j) * inputs_);
+      else
+        for (int j = 0; j < tile_input; ++j)
+          pixels[j] = is_inside && j >= columns.first && j < columns.last
+                          ? x + ((first + j) * inputs_)
+                          : zeros;
+    }
+    const int64_t row_pitch = across_.output * outputs_;
+    tile.target = {y,
+                   (((image * down_.output) + top) * row_pitch) + (left * outputs_),
+                   std::min<int64_t>(tile_output, down_.output - top),
+                   std::min<int64_t>(tile_output, across_.output - left),
+                   row_pitch,
+                   outputs_,
+                   run.epilogue()};
+    return tile;
   }
 
   void multiply(const Run& run, int64_t tiles, const float* kernels, float* spectra,
@@ -116,21 +151,34 @@ class Winograd {
     }
   }
 
-  void write_tile(const Run& run, int64_t tile, Spectrum spectrum, Range channels, float* y) const {
-    const Corner corner = corner_of(tile);
-    const int64_t row_pitch = across_.output * outputs_;
-    const TileTarget target{
-        y,
-        (((corner.image * down_.output) + corner.row) * row_pitch) + (corner.column * outputs_),
-        std::min<int64_t>(tile_output, down_.output - corner.row),
-        std::min<int64_t>(tile_output, across_.output - corner.column),
-        row_pitch,
-        outputs_,
-        run.epilogue()};
-    transform_output(run.isa(), spectrum, channels, target);
+  /// With the pixels in one run, each tap is one product from its own place in it. The outputs then
+  /// lie in rows of `tile_input`, whose last two are of no use.
+  void convolve_directly(const Run& run, const Tile& tile, const float* taps, float* pixels,
+                         Range channels) const {
+    float* outputs = pixels + tile_size();
+    for (int i = 0; i < tile_points; ++i)
+      std::copy_n(tile.pixels[i], inputs_, pixels + (i * pitch_));
+    for (int tap = 0; tap < 9; ++tap) {
+      const gemm::Product<float> product{
+          .m = ((tile.target.rows - 1) * tile_input) + tile.target.columns,
+          .n = outputs_,
+          .k = inputs_,
+          .a = pixels + ((((tap / 3) * tile_input) + (tap % 3)) * pitch_),
+          .a_stride = pitch_,
+          .b = taps + (tap * kernel_size_),
+          .c = outputs,
+          .c_stride = pitch_,
+          .accumulate = tap > 0};
+      gemm::multiply(run.isa(), product, channels.first, channels.last);
+    }
+    store_output(run.isa(), {outputs, pitch_}, channels, tile.target);
+    activate_tile(run, tile.target, channels);
+  }
+
+  void activate_tile(const Run& run, const TileTarget& target, Range channels) const {
     for (int64_t row = 0; row < target.rows; ++row)
-      activate(run, y + target.position + (row * row_pitch) + channels.first, target.columns,
-               channels.size(), outputs_);
+      activate(run, target.y + target.position + (row * target.row_pitch) + channels.first,
+               target.columns, channels.size(), outputs_);
   }
 
   WindowAxis down_, across_;
@@ -164,11 +212,15 @@ Value winograd(const Call& call, const Value& x, const Value& weights, const Win
   const int64_t outputs = weights.dim(-1);
   const Value y =
       call.allocate(DType::float32, window.image_shape(x.dim(0), &WindowAxis::output, outputs));
+  const Value taps = gemm::pack(call, weights);
   // Packing only moves elements, so the transform may follow it.
-  const Value kernels = gemm::contract(call, kernel_transform(call), gemm::pack(call, weights), 2);
+  const Value kernels = gemm::contract(call, kernel_transform(call), taps, 2);
   const Winograd task(call, x, kernels, window, outputs);
-  call.run({x, kernels, call.constant(0.0F).broadcast({x.dim(-1)})},
-           {y, call.allocate(DType::float32, task.scratch_shape())}, task, OD_TAKES_EPILOGUE);
+  call.run(
+      {x, channel_gains(call, weights), kernels, taps, call.constant(0.0F).broadcast({x.dim(-1)})},
+      {y, call.allocate(DType::float32, task.scratch_shape()),
+       call.allocate(DType::float32, task.peak_rows_shape())},
+      task, OD_TAKES_EPILOGUE);
   return y;
 }
 

@@ -1,9 +1,14 @@
 // Winograd's F(4 x 4, 3 x 3). Each 6 x 6 tile of the input and each kernel are taken to 36 points,
 // where the convolution is 36 matrix products over the channels; those give 4 x 4 outputs.
+//
+// Every output of a tile then shares the rounding of its largest pixel, and any infinity or NaN. So
+// a tile that has a pixel far larger than all those that one of its outputs reads is convolved
+// directly instead.
 #pragma once
 
 #include <numbers>
 #include <opdock/types.hpp>
+#include <span>
 
 #include "common/grid.hpp"
 
@@ -32,10 +37,18 @@ struct TileTarget {
   const od_epilogue* epilogue;
 };
 
+/// Sets each of `peaks` to the largest |x| * gain over the channels of a pixel, or to infinity if
+/// one of those is NaN.
+void measure_pixels(Isa isa, const float* x, const float* gains, int64_t channels,
+                    std::span<float> peaks);
+
 /// Takes the 36 pixels of a tile, in row-major order, to the points.
 void transform_input(Isa isa, const float* const* pixels, int64_t channels, Spectrum spectrum);
 
 /// Takes some channels of the products back to pixels, and finishes and stores them.
 void transform_output(Isa isa, Spectrum spectrum, Range channels, const TileTarget& target);
+
+/// Finishes and stores outputs that were computed directly, which lie in rows of `tile_input`.
+void store_output(Isa isa, Spectrum outputs, Range channels, const TileTarget& target);
 
 }  // namespace opdock::conv

@@ -1,3 +1,6 @@
+#include <bit>
+#include <cmath>
+
 #include "common/simd.hpp"
 #include "conv/winograd.hpp"
 
@@ -44,6 +47,42 @@ HWY_INLINE void from_points(Floats (&m)[tile_input]) {
   m[1] = hn::Add(odd_a, odd_b);
   m[2] = scaled_sum(0.5, even_a, hn::Add(even_b, even_b));
   m[3] = scaled_sum(0.5, odd_a, scaled_sum(2, odd_b, m[5]));
+}
+
+/// As many pixels as there are lanes go together, which shares out the work across the lanes.
+/// Without their signs, floats sort as their bits do, with NaN above infinity.
+void pixel_peaks(const float* x, const float* gains, int64_t channels, std::span<float> peaks) {
+  const hn::ScalableTag<int32_t> bits;
+  constexpr int64_t together = lanes<float>;
+  for (int64_t first = 0; first < std::ssize(peaks); first += together) {
+    const int64_t count = std::min(together, std::ssize(peaks) - first);
+    Vector<int32_t> tops[together];
+#pragma GCC unroll 16
+    for (auto& top : tops) top = hn::Zero(bits);
+    for (int64_t c = 0; c < channels; c += lanes<float>) {
+      const Part<float> part(channels - c);
+      const Floats gain = part.load(gains + c);
+      const float* pixel = x + (first * channels) + c;
+#pragma GCC unroll 16
+      for (int k = 0; k < together; ++k) {
+        tops[k] = hn::Max(tops[k], hn::BitCast(bits, hn::Abs(hn::Mul(part.load(pixel), gain))));
+        if (k + 1 == count) break;
+        pixel += channels;
+      }
+    }
+#if HWY_TARGET != HWY_SCALAR
+#pragma GCC unroll 16
+    for (int k = 0; k + 1 < together; ++k) {
+      // A tournament, whose winners queue up behind the entrants in the same ring.
+      const auto low = tops[(2 * k) % together];
+      const auto high = tops[((2 * k) + 1) % together];
+      tops[k] = hn::Max(hn::ConcatEven(bits, high, low), hn::ConcatOdd(bits, high, low));
+    }
+#endif
+    const auto top = hn::Min(tops[std::max<int64_t>(together - 2, 0)],
+                             hn::Set(bits, std::bit_cast<int32_t>(HUGE_VALF)));
+    Part<float>(count).store(hn::BitCast(hn::ScalableTag<float>(), top), &peaks[first]);
+  }
 }
 
 void input_tile(const float* const* pixels, int64_t channels, conv::Spectrum spectrum) {
@@ -101,12 +140,32 @@ void output_tile(conv::Spectrum spectrum, Range channels, const conv::TileTarget
   }
 }
 
+void direct_tile(conv::Spectrum outputs, Range channels, const conv::TileTarget target) {
+  for (int64_t i = 0; i < target.rows; ++i)
+    for (int64_t j = 0; j < target.columns; ++j)
+      for (int64_t c = channels.first; c < channels.last; c += lanes<float>) {
+        const Part<float> part(channels.last - c);
+        Floats pixel[] = {part.load(outputs.data + (((i * tile_input) + j) * outputs.pitch) + c)};
+        const int64_t at = target.position + (i * target.row_pitch) + (j * target.pixel_pitch) + c;
+        store_finished(target.epilogue, part, target.y, c, at, 0, pixel);
+      }
+}
+
 }  // namespace
 }  // namespace opdock::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace opdock::conv {
+
+void measure_pixels(Isa isa, const float* x, const float* gains, int64_t channels,
+                    std::span<float> peaks) {
+  OPDOCK_FOR_ISA(isa, pixel_peaks(x, gains, channels, peaks));
+}
+
+void store_output(Isa isa, Spectrum outputs, Range channels, const TileTarget& target) {
+  OPDOCK_FOR_ISA(isa, direct_tile(outputs, channels, target));
+}
 
 void transform_input(Isa isa, const float* const* pixels, int64_t channels, Spectrum spectrum) {
   OPDOCK_FOR_ISA(isa, input_tile(pixels, channels, spectrum));

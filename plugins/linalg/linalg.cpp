@@ -40,6 +40,29 @@ Value matmul(const Call& call) {
   return transposed_if(call.iarg(2, 0), c.as(result_type(a, b)));
 }
 
+/// ND4J reads each matrix as if it were column-major, whatever its layout. This goes by the shapes.
+/// The betas scale results that start as zeros, and so play no part.
+void batched_gemm(const Call& call) {
+  const int64_t count = (call.input_count() - 2) / 2;
+  require(count > 0 && call.input_count() % 2 == 0,
+          "needs alphas, betas and two lists of matrices of one length, but got {} inputs",
+          call.input_count());
+  const Value alphas = call.input(0).reshape({call.input(0).size()}).broadcast({count});
+  const auto operand = [&](int64_t side, int64_t k) {
+    constexpr int64_t cblas_no_transpose = 111;
+    const Value x = call.input(2 + (side * count) + k);
+    require(x.rank() == 2 && is_float(x.dtype()),
+            "needs matrices of floats, but got {} of shape {}", x.dtype(), x.shape());
+    return transposed_if(call.iarg(side, 0) == cblas_no_transpose ? 0 : call.iarg(side, 0), x);
+  };
+  for (int64_t k = 0; k < count; ++k) {
+    const Value a = operand(0, k);
+    const Value product = gemm::matmul(call, a, operand(1, k));
+    const Value alpha = alphas.slice(0, k, 1).as(product.dtype());
+    call.result(map<Floats>(std::multiplies<>{}, product, alpha).as(a.dtype()));
+  }
+}
+
 /// x·w + b, in the type in which it is computed.
 Value dense_layer(const Call& call, int64_t transpose_x, int64_t transpose_w, int64_t transpose_y) {
   const Value x = transposed_if(transpose_x, call.input(0));
@@ -121,6 +144,10 @@ OPDOCK_PLUGIN("linalg", "1.0", ops) {
       .sample("float32[7,19] float32[19,70]")
       .sample("float64[2,1,5,3] float64[3,4,5] --iargs=1,1,1 --params=0.5")
       .sample("int32[3,4] int32[4]");
+  ops.op("batched_gemm", &opdock::batched_gemm)
+      .doc("alpha * a @ b for each pair, for inputs (alphas, betas, each a..., each b...)")
+      .params("transpose_a=0,transpose_b=0")
+      .sample("float32[2] float32[2] float32[3,4] float32[3,4] float32[4,5] float32[4,5]");
   ops.op("xw_plus_b", &opdock::xw_plus_b)
       .doc("x @ w + b; a lone integer argument is transpose_w")
       .params("transpose_x=0,transpose_w=0,transpose_result=0")

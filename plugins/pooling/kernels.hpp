@@ -14,4 +14,8 @@ enum class Pooling {
 template <class T>
 void pool_rows(Isa isa, Pooling kind, const Sliding& window, const T* x, T* y, Range rows);
 
+/// The same for the largest sum of a tap and its entry in `heights`, [kH, kW, channels].
+template <class T>
+void dilate_rows(Isa isa, const Sliding& window, const T* x, const T* heights, T* y, Range rows);
+
 }  // namespace opdock

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <opdock/plugin.hpp>
 
+#include "common/expect.hpp"
 #include "pooling/kernels.hpp"
 
 namespace opdock {
@@ -42,7 +43,7 @@ Value pool_floats(const Call& call, const Pool& pool, Pooling kind) {
   });
 }
 
-/// Finds the first largest tap of each output, and its row-major position in its image.
+/// Finds the first largest tap of each output, and if asked its row-major position in its image.
 template <class T>
 struct FindLargest {
   void operator()(const Run& run, const T* x, T* y, int64_t* positions) const {
@@ -56,7 +57,7 @@ struct FindLargest {
               const int64_t best = search(x, sweep, sweep.source + (pixel * window.pixel_step) + c);
               const int64_t target = sweep.target + (pixel * window.channels) + c;
               y[target] = x[best];
-              positions[target] = best % image_size;
+              if (gives_positions) positions[target] = best % image_size;
             }
         });
     });
@@ -78,18 +79,17 @@ struct FindLargest {
 
   Sliding window;
   int64_t image_size;
+  bool gives_positions;
 };
 
-/// The maxima and their positions, for any type.
-std::pair<Value, Value> largest_with_positions(const Call& call, const Pool& pool) {
-  DType type = pool.x.dtype();
-  if (type != DType::uint64) type = is_float(type) ? DType::float64 : DType::int64;
-  const Value values = call.allocate(type, pool.output_shape());
-  const Value positions = call.allocate(DType::int64, pool.output_shape());
+/// The maxima of any type, and their positions or else an empty value.
+std::pair<Value, Value> find_largest(const Call& call, const Pool& pool, bool with_positions) {
+  const Value values = call.allocate(compute_type(pool.x.dtype()), pool.output_shape());
+  const Value positions = call.allocate(DType::int64, with_positions ? values.shape() : Shape{0});
   if (values.size() > 0)
-    dispatch<Types<double, int64_t, uint64_t>>(type, [&]<class T>() {
+    dispatch<AllTypes>(values.dtype(), [&]<class T>() {
       call.run({pool.x}, {values, positions},
-               FindLargest<T>{pool.sliding(), element_count(pool.x.shape(), 1)});
+               FindLargest<T>{pool.sliding(), element_count(pool.x.shape(), 1), with_positions});
     });
   return {values, positions};
 }
@@ -98,7 +98,7 @@ template <int64_t Rank>
 Value max_pool(const Call& call) {
   const Pool pool(call, Rank);
   return pool.output(is_float(pool.x.dtype()) ? pool_floats(call, pool, Pooling::max)
-                                              : largest_with_positions(call, pool).first);
+                                              : find_largest(call, pool, false).first);
 }
 
 template <int64_t Rank>
@@ -110,21 +110,61 @@ Value average_pool(const Call& call) {
 
 void max_pool_with_argmax(const Call& call) {
   const Pool pool(call, 2);
-  const auto [values, positions] = largest_with_positions(call, pool);
+  const auto [values, positions] = find_largest(call, pool, true);
   call.result(pool.output(values));
   call.result(pool.layout.from_channels_last(positions));
 }
 
-Value upsampling2d(const Call& call) {
-  const int64_t down = call.iarg(0);
-  const int64_t across = call.iarg(1);
-  require(down > 0 && across > 0, "the factors must be positive, but are {} and {}", down, across);
-  const ImageLayout layout(call.iarg(2, 0) != 0 ? 0 : 1, 2);
+Value dilation2d(const Call& call) {
+  const Value x = expect_rank(call.input(0), 4, "the images");
+  const Value heights = expect_rank(call.input(1), 3, "the filter");
+  require(heights.dim(2) == x.dim(3), "filter {} does not have the {} channels of the images",
+          heights.shape(), x.dim(3));
+  // Each list has an entry for the batch and the channels too.
+  const auto setting = [&](int64_t input, int64_t first_iarg, int64_t axis) {
+    return call.input_count() > 2 ? expect_shape(call.input(input), {4}, "a list").read()[axis]
+                                  : call.iarg(first_iarg + axis);
+  };
+  Window window{2, call.iarg(0) != 0 ? Mode::same : Mode::valid};
+  for (int64_t i = 1; WindowAxis & axis : window.spatial()) {
+    axis = {.kernel = heights.dim(i - 1), .stride = setting(3, 5, i), .dilation = setting(2, 1, i)};
+    require(axis.stride > 0 && axis.dilation > 0,
+            "strides and rates must be positive, but include {} and {}", axis.stride,
+            axis.dilation);
+    ++i;
+  }
+  fit_window(window, x.shape());
+  for (WindowAxis& axis : window.spatial()) axis.padding = std::max<int64_t>(axis.padding, 0);
+  return dispatch<Floats>(x.dtype(), [&]<class T>() {
+    const Value result =
+        call.allocate(dtype_of<T>(), window.image_shape(x.dim(0), &WindowAxis::output, x.dim(3)));
+    if (result.size() == 0) return result.as(x.dtype());
+    call.run({x, heights}, {result},
+             [sliding = Sliding(window, x.dim(0), x.dim(3))](const Run& run, const T* in,
+                                                             const T* filter, T* y) {
+               run.parallel_for(sliding.rows, sliding.row_cost(), [&](int64_t first, int64_t last) {
+                 dilate_rows(run.isa(), sliding, in, filter, y, {first, last});
+               });
+             });
+    return result.as(x.dtype());
+  });
+}
+
+template <int64_t Rank>
+Value upsample(const Call& call) {
+  const ImageLayout layout(call.iarg(Rank, 0) != 0 ? 0 : 1, Rank);
   const Value x = layout.to_channels_last(call.input(0));
-  const Value repeated = x.view(0, {x.dim(0), x.dim(1), down, x.dim(2), across, x.dim(3)},
-                                {x.stride(0), x.stride(1), 0, x.stride(2), 0, x.stride(3)});
-  return layout.from_channels_last(repeated.reshape(
-      {x.dim(0), checked_product(x.dim(1), down), checked_product(x.dim(2), across), x.dim(3)}));
+  Shape shape = x.shape();
+  Shape sizes = x.shape();
+  Shape steps = x.strides();
+  for (int64_t axis = Rank; axis > 0; --axis) {
+    const int64_t factor = call.iarg(axis - 1);
+    require(factor > 0, "the factors must be positive, but one is {}", factor);
+    shape[axis] = checked_product(shape[axis], factor);
+    sizes.insert(sizes.begin() + axis + 1, factor);
+    steps.insert(steps.begin() + axis + 1, 0);
+  }
+  return layout.from_channels_last(x.view(0, sizes, steps).reshape(shape));
 }
 
 void add_pooling(Ops& ops) {
@@ -154,11 +194,21 @@ void add_pooling(Ops& ops) {
       .doc("the largest element of each 2-D window, and its position (y * W + x) * C + c")
       .params(planar)
       .sample(planar_sample);
-  ops.op("upsampling2d", &upsampling2d)
+  ops.op("upsampling2d", &upsample<2>)
       .alias("upsampling")
       .doc("each pixel repeated fH times down and fW times across")
       .params("fH,fW,channels_first=0")
       .sample("float32[2,3,4,5] --iargs=2,3,1");
+  ops.op("upsampling3d", &upsample<3>)
+      .doc("each voxel repeated fD, fH and fW times")
+      .params("fD,fH,fW,channels_first=0")
+      .sample("float32[2,3,4,5,2] --iargs=2,3,1,1");
+  ops.op("dilation2d", &dilation2d)
+      .doc(
+          "the largest x + filter in each window of NHWC images; inputs 3 and 4 may be the "
+          "rates and strides")
+      .params("same,1,rate_h,rate_w,1,1,stride_h,stride_w,1")
+      .sample("float32[2,6,7,19] float32[2,3,19] --iargs=1,1,2,1,1,1,1,2,1");
 }
 
 }  // namespace

@@ -19,22 +19,23 @@ struct Recurrence {
   GruLayer layer;
 
   /// `states` holds the initial state, and then room for that after each step.
-  void operator()(const Run& run, const T* from_input, const T* weights, const T* bias, T* states,
-                  T* from_state) const {
+  void operator()(const Run& run, const T* x, const T* input_weights, const T* weights,
+                  const T* bias, T* states, T* from_state, T* products) const {
     const int64_t state_size = layer.batch * layer.padded();
-    layer.for_each_tile(run, [&](int64_t step, Tile tile) {
-      T* h = states + (step * state_size);
-      layer.multiply(run.isa(), tile, h, weights, from_state);
-      const int64_t column = tile.group * GruLayer::tile_columns;
-      vectorized(run.isa(), [&] {
-        for (int64_t row = tile.first; row < tile.last; ++row) {
-          const int64_t place = (row * layer.padded()) + (tile.group * GruLayer::group);
-          advance(from_input + (((step * layer.batch) + row) * layer.columns()) + column,
-                  bias + column, from_state + (row * layer.columns()) + column, h + place,
-                  h + state_size + place);
-        }
-      });
-    });
+    layer.for_each_tile(
+        run, x, input_weights, products, [&](int64_t step, Tile tile, const T* from_input) {
+          T* h = states + (step * state_size);
+          layer.multiply(run.isa(), tile, h, weights, from_state);
+          const int64_t column = tile.group * GruLayer::tile_columns;
+          vectorized(run.isa(), [&] {
+            for (int64_t row = tile.first; row < tile.last; ++row) {
+              const int64_t place = (row * layer.padded()) + (tile.group * GruLayer::group);
+              advance(from_input + (row * layer.columns()) + column, bias + column,
+                      from_state + (row * layer.columns()) + column, h + place,
+                      h + state_size + place);
+            }
+          });
+        });
   }
 
   static void advance(const T* a, const T* b, const T* m, const T* h, T* next) {
@@ -54,16 +55,17 @@ void gru(const Call& call) {
   const Operands operands(call, x);
   const int64_t units = expect_rank(call.input(1), 2, "the initial h").dim(1);
   const int64_t gates = checked_product(3, units);
-  const GruLayer layer{x.dim(0), x.dim(1), units};
+  const GruLayer layer{x.dim(0), x.dim(1), units, x.dim(2), call.threads()};
   const Value h = operands.input(1, {layer.batch, units}, "the initial h");
   const Value input_weights = operands.input(2, {x.dim(2), gates}, "the input weights");
   const Value recurrent_weights = operands.input(3, {units, gates}, "the recurrent weights");
   const Value bias = operands.input(4, {gates}, "the bias");
   const Value states = layer.states(call, checked_sum(layer.steps, 1), h);
   dispatch<Floats>(x.dtype(), [&]<class T>() {
-    call.run({gemm::contract(call, x, layer.grouped(input_weights), 1),
+    call.run({x, gemm::pack(call, layer.grouped(input_weights)),
               gemm::pack(call, layer.grouped(recurrent_weights)), layer.grouped(bias)},
-             {states, call.allocate(operands.type(), {layer.batch, layer.columns()})},
+             {states, call.allocate(operands.type(), {layer.batch, layer.columns()}),
+              layer.input_products(call, operands.type())},
              Recurrence<T>{layer});
   });
   operands.give(layer.unpadded(states).slice(0, 1, layer.steps));

@@ -50,14 +50,14 @@ struct Recurrence {
 
   /// The tensors of one run.
   struct Tensors {
-    const T *from_input, *weights, *bias, *peepholes;
+    const T *bias, *peepholes;
     const int64_t* lengths;
     T *h, *c, *from_state, *sequence, *trace;  ///< h has two states, used by turns.
   };
 
-  void operator()(const Run& run, const T* from_input, const T* weights, const T* bias,
-                  const T* peepholes, const int64_t* lengths, T* h, T* c, T* from_state,
-                  T* sequence, T* trace) const {
+  void operator()(const Run& run, const T* x, const T* input_weights, const T* weights,
+                  const T* bias, const T* peepholes, const int64_t* lengths, T* h, T* c,
+                  T* from_state, T* sequence, T* trace, T* products) const {
     const int64_t padded = layer.padded();
     for (int64_t row = 0; has_lengths && row < layer.batch; ++row) {
       require(lengths[row] >= 0 && lengths[row] <= layer.steps,
@@ -65,18 +65,19 @@ struct Recurrence {
       if (lengths[row] == 0)
         for (T* state : {h, c}) std::fill_n(state + (row * padded), padded, 0);
     }
-    const Tensors tensors{from_input, weights, bias,       peepholes, lengths,
-                          h,          c,       from_state, sequence,  trace};
-    layer.for_each_tile(run, [&](int64_t step, Tile tile) {
-      layer.multiply(run.isa(), tile, h + (step % 2 * layer.batch * padded), weights, from_state);
-      vectorized(run.isa(), [&] { advance(run.isa(), tensors, step, tile); });
-    });
+    const Tensors tensors{bias, peepholes, lengths, h, c, from_state, sequence, trace};
+    layer.for_each_tile(
+        run, x, input_weights, products, [&](int64_t step, Tile tile, const T* from_input) {
+          layer.multiply(run.isa(), tile, h + (step % 2 * layer.batch * padded), weights,
+                         from_state);
+          vectorized(run.isa(), [&] { advance(run.isa(), tensors, from_input, step, tile); });
+        });
   }
 
  private:
   static constexpr int group = LstmLayer::group;
 
-  void advance(Isa isa, const Tensors& t, int64_t step, Tile tile) const {
+  void advance(Isa isa, const Tensors& t, const T* from_input, int64_t step, Tile tile) const {
     const int64_t rows = tile.last - tile.first;
     const int64_t padded = layer.padded();
     const int64_t columns = layer.columns();
@@ -86,7 +87,6 @@ struct Recurrence {
         lines::in_lanes<group>([&](int k) { body(tile.first + row, k, (row * group) + k); });
     };
     Cells<T> cells;
-    const T* from_input = t.from_input + (step * layer.batch * columns);
     const T* old_c = t.c + (tile.group * group);
     const auto peep = [&](auto& gate, int64_t which) {
       const T* weight = t.peepholes + (which * padded) + (tile.group * group);
@@ -131,7 +131,7 @@ struct Recurrence {
              int64_t unit) const {
     const int64_t state_size = layer.batch * layer.padded();
     const int64_t place = (example * layer.padded()) + unit;
-    T* output = t.sequence + (step * state_size) + place;
+    T* output = t.sequence + ((options.sequence ? step : 0) * state_size) + place;
     T* next_h = t.h + ((step + 1) % 2 * state_size) + place;
     const auto copy = [](const T* from, T* to) { std::memcpy(to, from, group * sizeof(T)); };
     if (has_lengths && (options.late ? layer.steps - 1 - step : step) >= t.lengths[example]) {
@@ -153,13 +153,15 @@ struct Recurrence {
 
 LstmOutputs run_lstm(const Call& call, const LstmInputs& inputs, const LstmOptions& options) {
   const DType type = inputs.x.dtype();
-  const LstmLayer layer{inputs.x.dim(0), inputs.x.dim(1), inputs.h.dim(1)};
-  const Value from_input = gemm::contract(call, inputs.x, layer.grouped(inputs.input_weights), 1);
+  const LstmLayer layer{inputs.x.dim(0), inputs.x.dim(1), inputs.h.dim(1), inputs.x.dim(2),
+                        call.threads()};
+  const Value input_weights = gemm::pack(call, layer.grouped(inputs.input_weights));
   const Value weights = gemm::pack(call, layer.grouped(inputs.recurrent_weights));
   const Value h = layer.states(call, 2, inputs.h);
   const Value c = layer.states(call, 1, inputs.c);
   const Value from_state = call.allocate(type, {layer.batch, layer.columns()});
-  const Value sequence = call.allocate(type, {layer.steps, layer.batch, layer.padded()});
+  const Value sequence =
+      call.allocate(type, {options.sequence ? layer.steps : 1, layer.batch, layer.padded()});
   const Value trace =
       call.allocate(type, {options.trace ? 6 : 0, layer.steps, layer.batch, layer.padded()});
   const Value absent = call.constant(0);
@@ -167,9 +169,9 @@ LstmOutputs run_lstm(const Call& call, const LstmInputs& inputs, const LstmOptio
       inputs.peepholes ? inputs.peepholes->pad({0, 0, 0, layer.padded() - layer.units}) : absent;
   dispatch<Floats>(type, [&]<class T>() {
     call.run(
-        {from_input, weights, layer.grouped(inputs.bias), peepholes,
+        {inputs.x, input_weights, weights, layer.grouped(inputs.bias), peepholes,
          inputs.lengths.value_or(absent)},
-        {h, c, from_state, sequence, trace},
+        {h, c, from_state, sequence, trace, layer.input_products(call, type)},
         Recurrence<T>{layer, options, inputs.peepholes.has_value(), inputs.lengths.has_value()});
   });
   const auto last = [&](const Value& state) {

@@ -28,9 +28,10 @@ struct Activation {
 
 struct LstmOptions {
   Activation gate{Activation::sigmoid}, cell{Activation::tanh}, out{Activation::tanh};
-  double clip = 0;     ///< The cell state's limit, if positive.
-  bool late = false;   ///< A short example runs the last of the steps, not the first.
-  bool trace = false;  ///< Keeps what the cell computes on the way.
+  double clip = 0;       ///< The cell state's limit, if positive.
+  bool late = false;     ///< A short example runs the last of the steps, not the first.
+  bool sequence = true;  ///< Keeps h at every step, and not at one.
+  bool trace = false;    ///< Keeps what the cell computes on the way.
 };
 
 /// All but the lengths have one `compute_type`. Gates are in the order i, f, g, o.

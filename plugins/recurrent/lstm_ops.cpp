@@ -79,10 +79,11 @@ LstmOutputs merged(const Call& call, Direction direction, const LstmOutputs& a,
 void lstm_layer(const Call& call) {
   const int64_t layout = call.iarg(0);
   const auto direction = Direction(call.iarg(1));
-  require(layout >= 0 && layout <= 3 && direction >= forward && direction <= apart &&
-              (layout == 3) == (direction == apart),
-          "the layout must be 0 to 2 with direction 0 to 3, or 3 with 4, but they are {} and {}",
-          layout, call.iarg(1));
+  require(
+      layout >= 0 && layout <= 3 && direction >= forward && direction <= apart &&
+          (direction == apart ? layout % 3 == 0 : layout != 3),
+      "the layout must be 0 to 2 with direction 0 to 3, or 0 or 3 with 4, but they are {} and {}",
+      layout, call.iarg(1));
   require(call.barg(5, false) || call.barg(6, false) || call.barg(7, false),
           "none of bool arguments 5 to 7 asks for an output");
   const Operands operands(call, call.input(0));
@@ -93,6 +94,7 @@ void lstm_layer(const Call& call) {
   const auto run_side = [&](int64_t side, bool reversed) {
     LstmOptions options = layer_options(call);
     options.late = side == 1;
+    options.sequence = call.barg(5, false);
     LstmOutputs outputs = run_lstm(
         call, layer_inputs(call, operands, reversed ? time_reversed(x) : x, sides, side), options);
     if (reversed) outputs.h = time_reversed(outputs.h);

@@ -1,4 +1,4 @@
-// What recurrent layers share. Each multiplies all of its input at once, and then takes the steps
+// What recurrent layers share. Each multiplies the input of many steps at once, and then takes them
 // in turn, a tile of examples and units at a time, so that the gates work on what is in cache.
 #pragma once
 
@@ -6,11 +6,14 @@
 
 #include "common/expect.hpp"
 #include "common/gemm.hpp"
+#include "common/grid.hpp"
 
 namespace opdock::recurrent {
 
 void add_lstm(Ops& ops);
+void add_lstm_cell(Ops& ops);
 void add_gru(Ops& ops);
+void add_sru(Ops& ops);
 
 /// Examples [first, last), and one group of units.
 struct Tile {
@@ -27,6 +30,8 @@ struct Layer {
   static_assert(tile_columns % gemm::column_grain == 0);
 
   int64_t steps, batch, units;
+  int64_t size;  ///< Of the input at one step.
+  int64_t threads;
 
   int64_t groups() const { return (units / Group) + (units % Group != 0 ? 1 : 0); }
   int64_t padded() const { return groups() * Group; }
@@ -62,20 +67,40 @@ struct Layer {
                       tile.group * tile_columns, (tile.group + 1) * tile_columns);
   }
 
-  /// Calls `work(step, tile)` for every tile of one step, on threads, before any of the next.
-  template <class Work>
-  void for_each_tile(const Run& run, const Work& work) const {
+  /// Room for the input times its weights, for as many steps as are multiplied at once.
+  Value input_products(const Call& call, DType type) const {
+    return call.allocate(type, {steps_at_once(), batch, columns()});
+  }
+
+  /// Calls `work(step, tile, from_input)` for every tile of one step, on threads, before any of the
+  /// next. `from_input` is that step of x times the packed weights, [batch, columns].
+  template <class T, class Work>
+  void for_each_tile(const Run& run, const T* x, const T* weights, T* products,
+                     const Work& work) const {
+    if (batch == 0 || units == 0) return;
     const int64_t bands = (batch + tile_rows - 1) / tile_rows;
     const int64_t cost = std::min(batch, tile_rows) * tile_columns * (units + 16);
-    for (int64_t step = 0; step < steps; ++step)
+    const int64_t at_once = steps_at_once();
+    for (int64_t step = 0; step < steps; ++step) {
+      if (step % at_once == 0)
+        gemm::multiply<T>(run, threads,
+                          {std::min(at_once, steps - step) * batch, columns(), size,
+                           x + (step * batch * size), size, weights, products, columns()});
+      const T* from_input = products + (step % at_once * batch * columns());
       run.parallel_for(groups() * bands, cost / 2, [&](int64_t begin, int64_t end) {
         for (int64_t k = begin; k < end; ++k) {
           // Going back and forth starts each step on the weights that are still in cache.
           const int64_t index = step % 2 == 0 ? k : begin + end - 1 - k;
           const int64_t first = index % bands * tile_rows;
-          work(step, Tile{first, std::min(first + tile_rows, batch), index / bands});
+          work(step, Tile{first, std::min(first + tile_rows, batch), index / bands}, from_input);
         }
       });
+    }
+  }
+
+ private:
+  int64_t steps_at_once() const {
+    return std::min(steps, divide_up(gemm::rows_at_once(columns()), std::max<int64_t>(batch, 1)));
   }
 };
 

@@ -15,6 +15,12 @@ struct Axis {
 /// Writes the offsets of some positions, counted in row-major order, along at least one axis.
 inline void list_offsets(std::span<const Axis> axes, Range positions, int64_t* offsets) {
   const Axis inner = axes.back();
+  if (axes.size() == 1) {
+    for (int64_t at = positions.first * inner.stride; positions.first++ < positions.last;
+         at += inner.stride)
+      *offsets++ = at;
+    return;
+  }
   for (int64_t position = positions.first; position < positions.last;) {
     int64_t offset = 0;
     int64_t rest = position;
@@ -54,10 +60,12 @@ class DepthBlocks {
   DepthBlocks(int64_t run_count, int64_t run_length, int64_t max_depth)
       : runs_{0, run_count},
         elements_{0, run_length},
-        pieces_(std::max<int64_t>(divide_up(run_length, max_depth), 1)),
-        groups_(divide_up(
-            run_count,
-            std::clamp<int64_t>(max_depth / std::max<int64_t>(run_length, 1), 1, max_runs))) {}
+        pieces_(run_length <= max_depth ? 1 : divide_up(run_length, max_depth)),
+        groups_(run_count == 1
+                    ? 1
+                    : divide_up(run_count,
+                                std::clamp<int64_t>(max_depth / std::max<int64_t>(run_length, 1), 1,
+                                                    max_runs))) {}
 
   int64_t count() const { return groups_ * pieces_; }
   Range runs(int64_t block) const { return runs_.part(block / pieces_, groups_); }
@@ -78,7 +86,8 @@ void compute(const Job<T>& job, Range rows, Range columns) {
   constexpr int64_t max_rows = 144;
   constexpr int64_t small_b = 128 * 1024 / size;
   const int64_t k = job.run_count * job.run_length;
-  const int64_t row_blocks = divide_up(rows.size(), k * columns.size() <= small_b ? 48 : max_rows);
+  const int64_t row_blocks =
+      k * columns.size() <= small_b ? divide_up(rows.size(), 48) : divide_up(rows.size(), max_rows);
   const DepthBlocks depths(job.run_count, job.run_length, max_depth);
   const Panels panels = job.kernel.panels;
   const auto width_at = [&](int64_t column) { return std::min(panels.width, job.n - column); };

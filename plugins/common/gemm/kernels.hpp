@@ -32,9 +32,9 @@ struct Block {
 /// How a packed b[k, n] lies: panels of `width` columns one after another, each row-major. The last
 /// may be narrower, and is padded with zeros to whole vectors. A lone column is not padded.
 struct Panels {
-  int64_t padded(int64_t columns) const { return round_up(columns, lanes); }
+  int64_t padded(int64_t columns) const { return (columns + lanes - 1) & -lanes; }
 
-  int64_t width, lanes;
+  int64_t width, lanes;  ///< Powers of two.
 };
 
 /// The kernel for one type, instruction set and kind of b, and the layout that it reads.

@@ -1,4 +1,6 @@
 // The outer level of a matrix product: shapes, packing, batches and threads.
+#include <opdock/sdk/map.hpp>
+
 #include "common/gemm.hpp"
 #include "common/gemm/blocking.hpp"
 
@@ -118,8 +120,8 @@ Layout layout_of(const Value& a, const Value& packed, int64_t depth, int64_t n) 
           run_length};
 }
 
-/// a[batch..., rows..., depth...] times b[batch..., depth..., n]. Their batch axes broadcast.
-Value product(const Call& call, Value a, Value b, const Shape& batch, int64_t depth) {
+/// As `product`, with the blocks of the depth added up one after another.
+Value product_in_order(const Call& call, Value a, Value b, const Shape& batch, int64_t depth) {
   const DType type = compute_type(common_type(a.dtype(), b.dtype()));
   require(type != DType::boolean, "does not take bool");
   const int64_t n = b.dim(-1);
@@ -152,6 +154,66 @@ Value product(const Call& call, Value a, Value b, const Shape& batch, int64_t de
     call.run({a.strided(), b.strided()}, {c}, task, epilogue_flags<T>);
   });
   return c.as(type);
+}
+
+struct AddHalves {
+  static constexpr Algebra algebra = Algebra::sum;
+  static constexpr Isa widest = Isa::baseline;
+  template <class T>
+  T operator()(T x, T y) const {
+    return x + y;
+  }
+};
+
+/// a[batch..., rows..., depth...] times b[batch..., depth..., n]. Their batch axes broadcast.
+///
+/// It is halved, up to `halvings` times, in two cases. A long float32 sum would drift, and narrow
+/// integers would take up to eight times their memory once widened.
+Value product(const Call& call, const Value& a, const Value& b, const Shape& batch, int64_t depth,
+              int halvings = 10) {
+  constexpr int64_t longest_sum = 1 << 15;
+  constexpr int64_t most_widened = 1 << 19;
+  const DType type = compute_type(common_type(a.dtype(), b.dtype()));
+  const int64_t first_summed = a.rank() - depth;
+  const Shape shape =
+      joined(joined(batch, part_of(a.shape(), std::ssize(batch), first_summed)), {b.dim(-1)});
+  const bool drifts =
+      type == DType::float32 && element_count(a.shape(), first_summed) > longest_sum;
+  const bool swells = is_integer(type) && size_of(type) < 8 &&
+                      std::max({a.size(), b.size(), element_count(shape)}) > most_widened;
+  if (halvings == 0 || a.size() == 0 || b.size() == 0 || !(drifts || swells))
+    return product_in_order(call, a, b, batch, depth);
+
+  // The longest axis that may be cut: one of the depth, or else one of the result.
+  const Shape sizes = joined(part_of(a.shape(), first_summed, a.rank()), drifts ? Shape{} : shape);
+  const int64_t longest = std::ranges::max_element(sizes) - sizes.begin();
+  const Range halves[] = {Range{0, sizes[longest]}.part(0, 2), Range{0, sizes[longest]}.part(1, 2)};
+  const auto cut = [](const Value& x, int64_t axis, Range half) {
+    return x.dim(axis) == 1 ? x : x.slice(axis, half.first, half.size());
+  };
+  if (longest < depth) {
+    const auto part = [&](Range half) {
+      return product(call, cut(a, first_summed + longest, half), cut(b, longest - depth - 1, half),
+                     batch, depth, halvings - 1);
+    };
+    const Value front = part(halves[0]);
+    const Value back = part(halves[1]);
+    return drifts ? map<float(float, float)>(AddHalves{}, front, back)
+                  : map<uint32_t(uint32_t, uint32_t)>(AddHalves{}, front, back).as(type);
+  }
+  const int64_t axis = longest - depth;
+  const bool is_batch = axis < std::ssize(batch);
+  const bool is_columns = axis + 1 == std::ssize(shape);
+  const Value c = call.allocate(type, shape);
+  for (const Range half : halves) {
+    Shape fewer = batch;
+    if (is_batch) fewer[axis] = half.size();
+    const Value right = is_batch ? cut(b, axis, half) : is_columns ? cut(b, -1, half) : b;
+    cut(c, axis, half)
+        .assign(
+            product(call, is_columns ? a : cut(a, axis, half), right, fewer, depth, halvings - 1));
+  }
+  return c;
 }
 
 /// With leading axes of size 1, up to `rank`.
@@ -223,6 +285,22 @@ void multiply(Isa isa, const Product<T>& product, int64_t first, int64_t last) {
                      {0, product.m}, {first, last});
 }
 
+template <class T>
+void multiply(const Run& run, int64_t threads, const Product<T>& product) {
+  const Grid grid(threads, 1, product.m, product.n, product.k, column_grain);
+  run.parallel_for(grid.cells(), Grid::cell_cost, [&](int64_t first, int64_t last) {
+    for (int64_t cell = first; cell < last; ++cell) {
+      Product<T> part = product;
+      part.m = grid.rows(cell).size();
+      part.a += grid.rows(cell).first * product.a_stride;
+      part.c += grid.rows(cell).first * product.c_stride;
+      multiply(run.isa(), part, grid.columns(cell).first, grid.columns(cell).last);
+    }
+  });
+}
+
+template void multiply(const Run&, int64_t, const Product<float>&);
+template void multiply(const Run&, int64_t, const Product<double>&);
 template void multiply(Isa, const Product<float>&, int64_t, int64_t);
 template void multiply(Isa, const Product<double>&, int64_t, int64_t);
 

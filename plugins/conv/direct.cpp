@@ -1,0 +1,38 @@
+// Convolution as one matrix product, which reads the windows in place.
+#include "common/gemm.hpp"
+#include "conv/algorithms.hpp"
+
+namespace opdock::conv {
+Value windows_of(const Value& x, const Window& window) {
+  Shape widths{0, 0};
+  for (const WindowAxis& axis : window.spatial()) {
+    const int64_t end = axis.start(axis.output - 1) + axis.extent();
+    widths.push_back(std::max<int64_t>(axis.padding, 0));
+    widths.push_back(std::max<int64_t>(end - axis.input, 0));
+  }
+  widths.resize(widths.size() + 2);
+  // Undilated, a kernel row is then one contiguous run.
+  const Value padded = (widths == Shape(widths.size()) ? x : x.pad(widths)).dense();
+
+  Shape sizes(2 * x.rank() - 2, x.dim(-1));
+  Shape steps(sizes.size(), 1);
+  sizes[0] = x.dim(0);
+  steps[0] = padded.stride(0);
+  int64_t offset = 0;
+  for (int64_t i = 1; const WindowAxis& axis : window.spatial()) {
+    const int64_t pitch = padded.stride(i);
+    offset += std::max<int64_t>(-axis.padding, 0) * pitch;
+    sizes[i] = axis.output;
+    steps[i] = axis.output > 1 ? axis.stride * pitch : 0;
+    sizes[window.rank + i] = axis.kernel;
+    steps[window.rank + i] = axis.kernel > 1 ? axis.dilation * pitch : 0;
+    ++i;
+  }
+  return padded.view(offset, sizes, steps);
+}
+
+Value direct(const Call& call, const Value& x, const Value& weights, const Window& window) {
+  return gemm::contract(call, windows_of(x, window), weights, window.rank + 1);
+}
+
+}  // namespace opdock::conv

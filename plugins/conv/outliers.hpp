@@ -1,0 +1,48 @@
+// Finding the tiles on which Winograd's method would spread a far outlying value; see winograd.hpp.
+// The peak of a pixel is the largest of its channels, each times its gain.
+#pragma once
+
+#include "common/window.hpp"
+#include "conv/winograd.hpp"
+
+namespace opdock::conv {
+
+/// The largest of some 3 x 3 weights on each input channel, so that one channel's unit cannot hide
+/// another's outlier. All are infinite, which rules out every tile, if the taps are uneven.
+Value channel_gains(const Call& call, const Value& weights);
+
+/// The peaks under one row of tiles, with 0 in the padding. Pixels are measured just before their
+/// tiles are read, so that they are fetched from memory only once.
+class BandPeaks {
+ public:
+  struct Images {
+    const float *x, *gains;
+    WindowAxis down, across;
+    int64_t channels;
+  };
+
+  /// The floats that one needs.
+  static int64_t room_for(const WindowAxis& across) { return (tile_input + 1) * pitch_for(across); }
+
+  BandPeaks(Isa isa, const Images& images, float* room);
+
+  /// Moves to the tiles whose first output row is `top`.
+  void move_to(int64_t image, int64_t top);
+
+  /// Whether the tile whose first output column is `left` may be transformed. Only `rows` by
+  /// `columns` of its outputs count.
+  bool is_even(int64_t left, int64_t rows, int64_t columns) const;
+
+ private:
+  static int64_t pitch_for(const WindowAxis& across) {
+    return round_up(across.output, tile_output) + 2;
+  }
+
+  Isa isa_;
+  Images images_;
+  std::array<float*, tile_input> rows_{};
+  float* column_peaks_;
+  int64_t image_ = -1, top_ = 0;
+};
+
+}  // namespace opdock::conv
