@@ -1,78 +1,103 @@
-// LU and Cholesky factors, and what is computed from them, by Eigen in float64. Kernels read and
-// write transposed views, so that they see the column-major matrices for which Eigen is compiled.
+// LU and Cholesky factors, and what is computed from them, by Eigen.
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
+#include <numbers>
 
-#include "matrix.hpp"
+#include "batches.hpp"
 
 namespace opdock::matrix {
 namespace {
 
-using Matrix = Eigen::MatrixXd;
 using InPlace = Eigen::Ref<Matrix>;
 using Lu = Eigen::PartialPivLU<InPlace>;
 
-Value square_input(const Call& call) {
-  const Value a = expect_rank_from(expect_float(call.input(0), "the matrix"), 2, "the matrix");
-  require(a.dim(-1) == a.dim(-2), "the matrix must be square, but has shape {}", a.shape());
-  return a;
+/// fraction * 2^exponent, so that a product cannot overflow on its way.
+struct LongProduct {
+  void multiply(double factor) {
+    int of_factor = 0;
+    int of_product = 0;
+    fraction = std::frexp(fraction * std::frexp(factor, &of_factor), &of_product);
+    exponent += of_factor + of_product;
+  }
+  double value() const { return std::scalbln(fraction, exponent); }
+  double log_of_size() const {
+    return std::log(2 * std::abs(fraction)) + (double(exponent - 1) * std::numbers::ln2);
+  }
+
+  double fraction = 0.5;
+  int64_t exponent = 1;
+};
+
+LongProduct diagonal_product(const InPlace& matrix) {
+  LongProduct product;
+  for (int64_t k = 0; k < matrix.rows(); ++k) product.multiply(matrix(k, k));
+  return product;
 }
 
-/// A column-major float64 copy, for a kernel to work on in place.
-Value working_copy(const Call& call, const Value& matrices) {
-  const Value copy = transposed(call.allocate(DType::float64, transposed(matrices).shape()));
-  copy.assign(matrices);
-  return copy;
+LongProduct determinant(InPlace& matrix) {
+  const double sign = matrix.size() == 0 ? 1 : double(Lu(matrix).permutationP().determinant());
+  LongProduct product = diagonal_product(matrix);
+  product.multiply(sign);
+  return product;
 }
 
-/// Calls `work(run, index, matrix)` on each of `squares`, a working copy that is its first write.
-template <class Work>
-void for_each_matrix(const Call& call, const Value& squares, std::vector<Value> more, Work work) {
-  more.insert(more.begin(), squares);
-  const int64_t count = batch_size(squares);
-  const int64_t n = squares.dim(-1);
-  call.run({}, more, [=](const Run& run, double* data) {
-    run.parallel_for(count, factoring_cost(n * n), [&](int64_t begin, int64_t end) {
-      for (int64_t index = begin; index < end; ++index) {
-        Eigen::Map<Matrix> matrix(data + (index * n * n), n, n);
-        InPlace in_place(matrix);
-        work(run, index, in_place);
-      }
-    });
+void factor_by_cholesky(int64_t index, InPlace& matrix) {
+  require(Eigen::LLT<InPlace>(matrix).info() == Eigen::Success,
+          "matrix {} is not positive definite", index);
+}
+
+/// An op that gives `measure(index, matrix)` of each square matrix.
+template <class Measure>
+Value measure_each(const Call& call, Measure measure) {
+  const Value a = square_input(call);
+  const Value result = working_matrices(call, with_tail(a.shape(), 2, {1, 1}));
+  for_each_member(call, {working_copy(call, a), result}, 0, [=](const Member& member) {
+    Mapped matrix = member[0];
+    InPlace in_place(matrix);
+    member[1](0, 0) = measure(member.index, in_place);
   });
+  return result.reshape(with_tail(a.shape(), 2, {})).as(a.dtype());
 }
 
 Value matrix_determinant(const Call& call) {
-  const Value a = square_input(call);
-  const Value result = call.allocate(DType::float64, with_tail(a.shape(), 2, {}));
-  for_each_matrix(call, working_copy(call, a), {result},
-                  [](const Run& run, int64_t index, InPlace& matrix) {
-                    run.out<double>(1)[index] = matrix.size() == 0 ? 1 : Lu(matrix).determinant();
-                  });
-  return result.as(a.dtype());
+  return measure_each(call, [](int64_t, InPlace& matrix) { return determinant(matrix).value(); });
+}
+
+Value log_matrix_determinant(const Call& call) {
+  return measure_each(call,
+                      [](int64_t, InPlace& matrix) { return determinant(matrix).log_of_size(); });
+}
+
+Value logdet(const Call& call) {
+  return measure_each(call, [](int64_t index, InPlace& matrix) {
+    factor_by_cholesky(index, matrix);
+    return 2 * diagonal_product(matrix).log_of_size();
+  });
 }
 
 void lu(const Call& call) {
   const Value a = square_input(call);
   const Value factors = working_copy(call, a);
-  const Value order = call.allocate(DType::int64, with_tail(a.shape(), 1, {}));
-  for_each_matrix(call, factors, {order}, [](const Run& run, int64_t index, InPlace& matrix) {
-    const Lu factored(matrix);
-    int64_t* sources = run.out<int64_t>(1) + (index * matrix.rows());
+  const Value order = working_matrices(call, with_tail(a.shape(), 1, {1}));
+  for_each_member(call, {factors, order}, 0, [](const Member& member) {
+    Mapped matrix = member[0];
+    InPlace in_place(matrix);
+    const Lu factored(in_place);
     for (int64_t row = 0; row < matrix.rows(); ++row)
-      sources[factored.permutationP().indices()[row]] = row;
+      member[1](factored.permutationP().indices()[row], 0) = double(row);
   });
   call.result(factors.as(a.dtype()));
-  call.result(order);
+  call.result(order.reshape(with_tail(a.shape(), 1, {})).as(DType::int64));
 }
 
 Value cholesky(const Call& call) {
   const Value a = square_input(call);
   const Value factors = working_copy(call, a);
-  for_each_matrix(call, factors, {}, [](const Run&, int64_t index, InPlace& matrix) {
-    require(Eigen::LLT<InPlace>(matrix).info() == Eigen::Success,
-            "matrix {} is not positive definite", index);
-    matrix.triangularView<Eigen::StrictlyUpper>().setZero();
+  for_each_member(call, {factors}, 0, [](const Member& member) {
+    Mapped matrix = member[0];
+    InPlace in_place(matrix);
+    factor_by_cholesky(member.index, in_place);
+    in_place.triangularView<Eigen::StrictlyUpper>().setZero();
   });
   return factors.as(a.dtype());
 }
@@ -94,19 +119,16 @@ void solve_in_place(Structure structure, int64_t index, InPlace& a, InPlace& b) 
 
 /// The x of a x = b, in the type of a. Batches broadcast.
 Value solution(const Call& call, Structure structure, const Value& a, const Value& b) {
-  const int64_t n = a.dim(-1);
-  require(b.rank() >= 2 && b.dim(-2) == n,
-          "the right-hand side must be matrices of {} rows, but has shape {}", n, b.shape());
-  const int64_t columns = b.dim(-1);
-  const Shape batch = broadcast_shapes(with_tail(a.shape(), 2, {}), with_tail(b.shape(), 2, {}));
-  const Value x = working_copy(call, b.broadcast(with_tail(batch, 0, {n, columns})));
-  for_each_matrix(call, working_copy(call, a.broadcast(with_tail(batch, 0, {n, n}))), {x},
-                  [=](const Run& run, int64_t index, InPlace& matrix) {
-                    Eigen::Map<Matrix> sides(run.out<double>(1) + (index * n * columns), n,
-                                             columns);
-                    InPlace in_place(sides);
-                    if (columns > 0) solve_in_place(structure, index, matrix, in_place);
-                  });
+  const auto [matrices, sides] = systems(a, b);
+  const Value x = working_copy(call, sides);
+  if (x.size() > 0)
+    for_each_member(call, {working_copy(call, matrices), x}, 0, [=](const Member& member) {
+      Mapped matrix = member[0];
+      Mapped unknowns = member[1];
+      InPlace left(matrix);
+      InPlace right(unknowns);
+      solve_in_place(structure, member.index, left, right);
+    });
   return x.as(a.dtype());
 }
 
@@ -134,6 +156,12 @@ void add_decompositions(Ops& ops) {
   ops.op("matrix_determinant", matrix_determinant)
       .doc("The determinant of each square matrix.")
       .sample("float32[2,3,3]");
+  ops.op("log_matrix_determinant", log_matrix_determinant)
+      .doc("ln |det x| of each square matrix.")
+      .sample("float32[2,3,3]");
+  ops.op("logdet", logdet)
+      .doc("ln det x of each positive definite matrix, from its lower triangle.")
+      .sample("float32[3,3]=4,1,2,1,5,1,2,1,6");
   ops.op("matrix_inverse", matrix_inverse)
       .doc("The inverse of each square matrix; fails on a zero pivot.")
       .sample("float32[3,3]=1,2,0,4,1,3,0,2,5");

@@ -37,33 +37,55 @@ Value diag_part(const Call& call) {
   return diagonals(x.reshape({length, length})).reshape(half);
 }
 
-Value matrix_band_part(const Call& call) {
-  const Value x = expect_rank_from(call.input(0), 2, "the input");
-  const auto width = [&](int64_t side) {
-    return call.input_count() > 1 ? expect_shape(call.input(1 + side), {}, "a band's width")
-                                  : call.constant(call.iarg(side));
-  };
+/// x with zeros but on the diagonals from `lowest` to `highest`, where 0 is the main one and those
+/// above it are positive.
+Value band(const Call& call, const Value& x, const Value& lowest, const Value& highest) {
   const int64_t rows = x.dim(-2);
   const int64_t columns = x.dim(-1);
   const int64_t count = x.size();
   const int64_t bytes = size_of(x.dtype());
   const Value y = call.allocate(x.dtype(), x.shape());
-  call.run({x, width(0), width(1)}, {y},
-           [=](const Run& run, const std::byte* in, const int64_t* lower, const int64_t* upper,
+  call.run({x, lowest, highest}, {y},
+           [=](const Run& run, const std::byte* in, const int64_t* low, const int64_t* high,
                std::byte* out) {
-             const int64_t below = *lower < 0 ? rows : std::min(*lower, rows);
-             const int64_t above = *upper < 0 ? columns : std::min(*upper, columns);
+             const int64_t from = std::clamp(*low, -rows, columns);
+             const int64_t to = std::clamp(*high, -rows, columns) + 1;
              run.parallel_for(count / columns, columns, [&](int64_t begin, int64_t end) {
                for (int64_t line = begin; line < end; ++line) {
-                 const int64_t first = std::clamp<int64_t>((line % rows) - below, 0, columns);
-                 const int64_t last = std::min((line % rows) + above + 1, columns);
-                 const int64_t band = ((line * columns) + first) * bytes;
+                 const int64_t first = std::clamp<int64_t>((line % rows) + from, 0, columns);
+                 const int64_t last = std::clamp((line % rows) + to, first, columns);
+                 const int64_t start = ((line * columns) + first) * bytes;
                  std::memset(out + (line * columns * bytes), 0, columns * bytes);
-                 std::memcpy(out + band, in + band, (last - first) * bytes);
+                 std::memcpy(out + start, in + start, (last - first) * bytes);
                }
              });
            });
   return y;
+}
+
+Value matrix_band_part(const Call& call) {
+  const auto edge = [&](int64_t side, int64_t direction) {
+    const Value width = call.input_count() > 1
+                            ? expect_shape(call.input(1 + side), {}, "a band's width")
+                            : call.constant(call.iarg(side));
+    return map<int64_t(int64_t)>([=](int64_t w) { return direction * (w < 0 ? INT64_MAX : w); },
+                                 width);
+  };
+  return band(call, expect_rank_from(call.input(0), 2, "the input"), edge(0, -1), edge(1, 1));
+}
+
+Value triu(const Call& call) {
+  Value x = expect_rank_from(call.input(0), 1, "the input");
+  if (x.rank() == 1) x = x.broadcast({x.size(), x.size()});
+  return band(call, x, call.constant(call.iarg(0, 0)), call.constant(INT64_MAX));
+}
+
+Value tri(const Call& call) {
+  const Shape shape{call.iarg(0), call.iarg(1, call.iarg(0))};
+  require(shape[0] >= 0 && shape[1] >= 0, "sizes {} must not be negative", shape);
+  const Value ones = call.constant(true).as(call.dtype(call.darg(0, DType::float32)));
+  return band(call, ones.broadcast(shape), call.constant(INT64_MIN),
+              call.constant(call.iarg(2, 0)));
 }
 
 struct Minor {
@@ -106,6 +128,14 @@ void add_diagonals(Ops& ops) {
       .params("lower,upper")
       .sample("float32[2,4,5] int64[]=1 int64[]=2")
       .sample("int16[5,3] --iargs=-1,0");
+  ops.op("triu", triu)
+      .doc("Zeroes all below a diagonal, 0 being the main one; a vector stands for each row.")
+      .params("diagonal=0")
+      .sample("float32[2,4,5] --iargs=1");
+  ops.op("tri", tri)
+      .doc("A matrix of ones on and below a diagonal, 0 being the main one, and zeros above.")
+      .params("rows,columns=rows,diagonal=0")
+      .sample("--iargs=3,4,1");
   ops.op("diag", diag)
       .doc("A tensor of twice the rank, with x on its diagonal.")
       .sample("float32[2,3]");

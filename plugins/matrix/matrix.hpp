@@ -9,6 +9,8 @@ namespace opdock::matrix {
 
 void add_diagonals(Ops& ops);
 void add_decompositions(Ops& ops);
+void add_qr(Ops& ops);
+void add_schur(Ops& ops);
 void add_svd(Ops& ops);
 
 /// `shape` without its last `dropped` axes, and then `tail`.
@@ -16,6 +18,16 @@ OPDOCK_PREPARING inline Shape with_tail(Shape shape, int64_t dropped, const Shap
   shape.resize(shape.size() - dropped);
   for (const int64_t size : tail) shape.push_back(size);
   return shape;
+}
+
+inline Value float_matrices(const Value& x) {
+  return expect_rank_from(expect_float(x, "the matrix"), 2, "the matrix");
+}
+
+inline Value square_input(const Call& call) {
+  const Value a = float_matrices(call.input(0));
+  require(a.dim(-1) == a.dim(-2), "the matrix must be square, but has shape {}", a.shape());
+  return a;
 }
 
 inline Value transposed(const Value& matrices) { return matrices.move_axis(-1, -2); }
@@ -37,14 +49,19 @@ OPDOCK_PREPARING inline Value diagonal_matrices(const Call& call, const Value& d
   return matrices;
 }
 
+/// Matrices a and right-hand sides b, with their batches broadcast together.
+OPDOCK_PREPARING inline std::pair<Value, Value> systems(const Value& a, const Value& b) {
+  const int64_t rows = a.dim(-2);
+  require(b.rank() >= 2 && b.dim(-2) == rows,
+          "the right-hand side must be matrices of {} rows, but has shape {}", rows, b.shape());
+  const Shape batch = broadcast_shapes(with_tail(a.shape(), 2, {}), with_tail(b.shape(), 2, {}));
+  return {a.broadcast(with_tail(batch, 0, {rows, a.dim(-1)})),
+          b.broadcast(with_tail(batch, 0, {rows, b.dim(-1)}))};
+}
+
 /// The number of matrices in a batch.
 inline int64_t batch_size(const Value& matrices) {
   return element_count(matrices.shape(), 0, matrices.rank() - 2);
-}
-
-/// What `Run::parallel_for` needs to know of a factorisation that fills this many elements.
-inline int64_t factoring_cost(int64_t elements) {
-  return 2000 + (50 * std::min<int64_t>(elements, 1 << 20));
 }
 
 }  // namespace opdock::matrix

@@ -3,5 +3,7 @@
 OPDOCK_PLUGIN("matrix", "1.0", ops) {
   opdock::matrix::add_diagonals(ops);
   opdock::matrix::add_decompositions(ops);
+  opdock::matrix::add_qr(ops);
+  opdock::matrix::add_schur(ops);
   opdock::matrix::add_svd(ops);
 }

@@ -1,64 +1,66 @@
-// The singular value decomposition, by Eigen in float64.
+// The singular value decomposition. Eigen 3.4.0's BDCSVD is not used, since it reports success with
+// wrong values for many sparse matrices, and its JacobiSVD is too slow for large ones.
 #include <Eigen/SVD>
 
-#include "matrix.hpp"
+#include "golub_kahan.hpp"
 
 namespace opdock::matrix {
 namespace {
 
-/// Decomposes column-major matrices. With no vectors wanted, u and v have no columns.
-struct Svd {
-  int64_t count, rows, columns, u_columns, v_columns;
-  unsigned options;
+/// With fewer columns than this, ND4J uses Jacobi's method, which decides the signs of u and v.
+/// Eigen's makes several copies of the matrix, so it is not for very tall ones.
+constexpr int64_t few_columns = 16;
+constexpr int64_t most_jacobi_rows = 1 << 14;
 
-  void operator()(const Run& run, const double* x, double* s, double* u, double* v) const {
-    run.parallel_for(count, 8 * factoring_cost(rows * columns), [&](int64_t begin, int64_t end) {
-      for (int64_t index = begin; index < end; ++index)
-        decompose(x + (index * rows * columns), s + (index * std::min(rows, columns)),
-                  u + (index * rows * u_columns), v + (index * columns * v_columns));
-    });
-  }
-
-  void decompose(const double* x, double* s, double* u, double* v) const {
-    const Eigen::BDCSVD<Eigen::MatrixXd> svd(Eigen::Map<const Eigen::MatrixXd>(x, rows, columns),
-                                             options);
-    const bool found = svd.info() == Eigen::Success;  // Not so if x holds NaN or an infinity.
-    const auto store = [found](const auto& result, double* to) {
-      for (int64_t i = 0; i < result.size(); ++i)
-        to[i] = found ? result.data()[i] : std::numeric_limits<double>::quiet_NaN();
-    };
-    store(svd.singularValues(), s);
-    if (options == 0) return;
-    store(svd.matrixU(), u);
-    store(svd.matrixV(), v);
-  }
-};
+void jacobi_svd(const Mapped& a, Mapped s, Mapped u, Mapped v, bool full) {
+  const unsigned vectors =
+      full ? Eigen::ComputeFullU | Eigen::ComputeFullV : Eigen::ComputeThinU | Eigen::ComputeThinV;
+  const Eigen::JacobiSVD<Matrix> svd(a, vectors);
+  s = svd.singularValues();
+  u = svd.matrixU();
+  v = svd.matrixV();
+}
 
 void svd(const Call& call) {
-  const Value x = expect_rank_from(expect_float(call.input(0), "the matrix"), 2, "the matrix");
+  const Value x = float_matrices(call.input(0));
   const bool full = call.iarg(0, 0) != 0;
   const bool vectors = call.iarg(1, 0) != 0;
-  const int64_t rows = x.dim(-2);
-  const int64_t columns = x.dim(-1);
+  const bool by_jacobi = vectors && x.dim(-1) < few_columns && x.dim(-2) <= most_jacobi_rows;
+  const bool is_turned = !by_jacobi && x.dim(-2) < x.dim(-1);
+  const Value a = is_turned ? transposed(x) : x;
+  const int64_t rows = a.dim(-2);
+  const int64_t columns = a.dim(-1);
   const int64_t rank = std::min(rows, columns);
-  // The identity is the answer for a matrix with no elements.
   const auto basis = [&](int64_t size) {
-    const int64_t kept = full ? size : rank;
-    return diagonal_matrices(call, call.constant(1.0),
-                             with_tail(x.shape(), 2, {vectors ? kept : 0, size}));
+    const Value matrices = working_matrices(call, with_tail(x.shape(), 2,
+                                                            {size, !vectors ? 0
+                                                                   : full   ? size
+                                                                            : rank}));
+    // The identity is the answer for a matrix with no elements.
+    if (rank == 0) matrices.assign(diagonal_matrices(call, call.constant(1.0), matrices.shape()));
+    return matrices;
   };
-  const Value s = call.allocate(DType::float64, with_tail(x.shape(), 2, {rank}));
+  const Value s = working_matrices(call, with_tail(x.shape(), 2, {rank, 1}));
   const Value u = basis(rows);
   const Value v = basis(columns);
-  const unsigned options =
-      full ? Eigen::ComputeFullU | Eigen::ComputeFullV : Eigen::ComputeThinU | Eigen::ComputeThinV;
-  if (rank > 0)
-    call.run({transposed(x)}, {s, u, v},
-             Svd{batch_size(x), rows, columns, u.dim(-2), v.dim(-2), vectors ? options : 0});
-  call.result(s.as(x.dtype()));
+  const auto decompose = [=](const Member& member) {
+    if (spoils(member[0], member[1], member[2], member[3])) return;
+    const int exponent = normalise(member[0]);
+    if (by_jacobi)
+      jacobi_svd(member[0], member[1], member[2], member[3], full);
+    else
+      golub_kahan_svd(member[0], member[1], member[2], member[3], member.scratch);
+    rescale(member[1], exponent);
+  };
+  if (s.size() > 0) {
+    const int64_t scratch = by_jacobi ? checked_product(rows, (3 * columns) + u.dim(-1))
+                                      : golub_kahan_scratch(rows, columns);
+    for_each_member(call, {working_copy(call, a), s, u, v}, scratch, decompose);
+  }
+  call.result(s.reshape(with_tail(x.shape(), 2, {rank})).as(x.dtype()));
   if (!vectors) return;
-  call.result(transposed(u).as(x.dtype()));
-  call.result(transposed(v).as(x.dtype()));
+  call.result((is_turned ? v : u).as(x.dtype()));
+  call.result((is_turned ? u : v).as(x.dtype()));
 }
 
 }  // namespace
