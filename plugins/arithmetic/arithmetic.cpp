@@ -75,11 +75,46 @@ Value merge(const Call& call) {
   return is_float(type) ? total.as(type) : total;
 }
 
+struct Beats {
+  static constexpr Isa widest = Isa::baseline;
+  template <class T>
+  bool operator()(T x, T best) const {
+    return x > best || (std::isnan(best) && !std::isnan(x));
+  }
+};
+
+struct Winner : Beats {
+  template <class T>
+  T operator()(T x, T best) const {
+    return Beats{}(x, best) ? x : best;
+  }
+};
+
+/// Summed in float64, so that a sum of narrower types cannot overflow.
 Value mean_of_inputs(const Call& call) {
   const DType given = call.input(0).dtype();
-  const Value sum = merged<Add>(call, is_float(given) ? given : DType::float64);
-  const Value count = call.constant(call.input_count()).as(sum.dtype());
-  return map<Divide::Takes>(Divide{}, sum, count).as(is_float(given) ? given : DType::float32);
+  const Value count = call.constant(double(call.input_count()));
+  return map<Divide::Takes>(Divide{}, merged<Add>(call, DType::float64), count)
+      .as(is_float(given) ? given : DType::float32);
+}
+
+/// The first of the greatest. As in ND4J, NaN is passed over.
+Value index_of_greatest_input(const Call& call) {
+  const Value first = call.input(0);
+  Value greatest = first;
+  Value index = call.constant(int32_t{0}).broadcast(first.shape());
+  for (int32_t k = 1; k < call.input_count(); ++k) {
+    const Value next = call.input(k);
+    require(next.shape() == first.shape(), "its inputs must have one shape, but have {} and {}",
+            first.shape(), next.shape());
+    const Value beats = map<WideTypes>(Beats{}, next, greatest);
+    greatest = map<WideTypes>(Winner{}, next, greatest);
+    index = map<int32_t(bool, int32_t)>([k](bool won, int32_t old) { return won ? k : old; }, beats,
+                                        index);
+  }
+  const int64_t code = call.iarg(0, OD_INT32);
+  require(code >= OD_INT8 && code <= OD_UINT64, "{} is not the code of an integer type", code);
+  return index.as(DType(code));
 }
 
 Value assign(const Call& call) {
@@ -132,6 +167,8 @@ void add_bitwise(Ops& ops) {
   add<BitXor>(ops, "bitwise_xor");
   add<ShiftLeft>(ops, "shift_bits");
   add<ShiftRight>(ops, "rshift_bits");
+  add<RotateLeft>(ops, "cyclic_shift_bits");
+  add<RotateRight>(ops, "cyclic_rshift_bits");
   ops.op("toggle_bits",
          [](const Call& call) {
            const Value x = call.input(0);
@@ -151,6 +188,10 @@ void add_merges(Ops& ops) {
       .sample(three);
   ops.op("mergemax", merge<Max>)
       .doc("The elementwise maximum of any number of inputs of one shape.")
+      .sample(three);
+  ops.op("mergemaxindex", index_of_greatest_input)
+      .doc("Which of any number of inputs of one shape is the greatest, for each element.")
+      .params("type_code=9")
       .sample(three);
 }
 

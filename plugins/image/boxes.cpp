@@ -2,12 +2,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "common/integer_inputs.hpp"
 #include "image.hpp"
 
 namespace opdock::image {
 namespace {
 
-/// A box whose corners may have come in either order.
+/// A box whose corners may have come in either order. Its areas cannot overflow in float64.
 class Box {
  public:
   explicit Box(const float* corners)
@@ -18,23 +19,24 @@ class Box {
 
   /// Intersection over union.
   float overlap(const Box& other) const {
-    const float height = std::min(bottom_, other.bottom_) - std::max(top_, other.top_);
-    const float width = std::min(right_, other.right_) - std::max(left_, other.left_);
+    const double height = std::min(bottom_, other.bottom_) - std::max(top_, other.top_);
+    const double width = std::min(right_, other.right_) - std::max(left_, other.left_);
     if (height <= 0 || width <= 0) return 0;
-    return height * width / (area() + other.area() - (height * width));
+    return float(height * width / (area() + other.area() - (height * width)));
   }
 
  private:
-  float area() const { return (bottom_ - top_) * (right_ - left_); }
+  double area() const { return (bottom_ - top_) * (right_ - left_); }
 
-  float top_, left_, bottom_, right_;
+  double top_, left_, bottom_, right_;
 };
 
+/// Picks boxes by falling score, leaving out each that `clashes(chosen, candidate, max_overlap)`.
 /// The size of the result depends on the elements, so all the work is done while preparing.
-Value non_max_suppression(const Call& call) {
-  const int64_t count = expect_rank(call.input(0), 2, "the list of boxes").dim(0);
-  const auto corners = expect_shape(call.input(0), {count, 4}, "the list of boxes").read<float>();
-  const auto scores = expect_shape(call.input(1), {count}, "the list of scores").read<double>();
+template <class Clashes>
+Value suppress(const Call& call, int64_t count, const Clashes& clashes) {
+  const auto scores =
+      common::elements<double>(expect_shape(call.input(1), {count}, "the list of scores"));
   const auto threshold = [&](int64_t index, double fallback) {
     return call.input_count() > 3 + index ? call.input(3 + index).read_one<double>()
                                           : call.param(index, fallback);
@@ -47,23 +49,38 @@ Value non_max_suppression(const Call& call) {
   // Imported graphs hold overlaps outside 0..1, which suppress every other box or none.
   require(!std::isnan(max_overlap), "the overlap must be a number, but is NaN");
 
-  Shape candidates;
+  const std::span<int64_t> order = call.scratch<int64_t>(count);
+  int64_t candidates = 0;
   for (int64_t box = 0; box < count; ++box)
-    if (scores[box] > min_score) candidates.push_back(box);
-  std::ranges::sort(candidates, [&](int64_t a, int64_t b) {
+    if (scores[box] > min_score) order[candidates++] = box;
+  std::ranges::sort(order.first(candidates), [&](int64_t a, int64_t b) {
     return scores[a] == scores[b] ? a < b : scores[a] > scores[b];
   });
-  Shape chosen;
-  std::vector<Box> kept;
-  for (const int64_t candidate : candidates) {
-    if (std::ssize(chosen) == most) break;
-    const Box box(&corners[4 * candidate]);
-    if (std::ranges::any_of(kept, [&](const Box& k) { return k.overlap(box) > max_overlap; }))
-      continue;
-    kept.push_back(box);
-    chosen.push_back(candidate);
+  int64_t chosen = 0;
+  for (int64_t next = 0; next < candidates && chosen < most; ++next) {
+    const auto rules_out = [&](int64_t box) { return clashes(box, order[next], max_overlap); };
+    if (std::ranges::none_of(order.first(chosen), rules_out)) order[chosen++] = order[next];
   }
-  return call.constant(chosen, {std::ssize(chosen)});
+  return common::constant_vector(call, order.first(chosen));
+}
+
+Value non_max_suppression(const Call& call) {
+  const int64_t count = expect_rank(call.input(0), 2, "the list of boxes").dim(0);
+  const auto corners =
+      common::elements<float>(expect_shape(call.input(0), {count, 4}, "the list of boxes"));
+  return suppress(call, count, [&](int64_t chosen, int64_t candidate, float limit) {
+    return Box(&corners[4 * chosen]).overlap(Box(&corners[4 * candidate])) > limit;
+  });
+}
+
+/// As in ND4J, an overlap that equals the limit is too much.
+Value suppression_by_overlaps(const Call& call) {
+  const int64_t count = expect_rank(call.input(0), 2, "the overlaps").dim(0);
+  const auto overlaps =
+      common::elements<float>(expect_shape(call.input(0), {count, count}, "the overlaps"));
+  return suppress(call, count, [&](int64_t chosen, int64_t candidate, float limit) {
+    return overlaps[(candidate * count) + chosen] >= limit;
+  });
 }
 
 struct DrawBoxes {
@@ -133,6 +150,10 @@ void add_boxes(Ops& ops) {
         .doc("The indices of boxes by falling score, less those that overlap one already chosen.")
         .params("max_count,max_overlap=0.5,min_score=-inf")
         .sample("float32[9,4] float32[9] int32[]=4");
+  ops.op("non_max_suppression_overlaps", suppression_by_overlaps)
+      .doc("non_max_suppression, given the square matrix of overlaps in the place of the boxes.")
+      .params("max_count,max_overlap=0.5,min_score=-inf")
+      .sample("float32[9,9] float32[9] --iargs=4 --params=1");
   ops.op("draw_bounding_boxes", draw_bounding_boxes)
       .doc("NHWC images with the outlines of boxes, given as fractions, in the colours in turn.")
       .sample("float32[1,6,7,3] float32[1,2,4]=0.2,0.2,0.8,0.9,-1,0.5,0.5,2 float32[2,3]");

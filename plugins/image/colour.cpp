@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/reductions.hpp"
+#include "common/rescaled.hpp"
 #include "image.hpp"
 
 namespace opdock::image {
@@ -86,6 +86,39 @@ Value adjust_saturation(const Call& call) {
   });
 }
 
+/// How much of each of a pixel's three channels goes into one new channel.
+using Mix = std::array<double, 3>;
+
+/// Each channel of the result is a mix of those of x. Integer pixels are truncated.
+Value mixed(const Call& call, std::span<const Mix> mixes) {
+  const int64_t axis = call.iarg(0, -1);
+  const Value x = call.input(0);
+  require(x.dim(axis) == 3, "axis {} must hold 3 channels, but holds {}", axis, x.dim(axis));
+  const DType type = is_float(x.dtype()) ? compute_type(x.dtype()) : DType::float32;
+  Shape shape = x.shape();
+  shape[normalize_axis(axis, x.rank())] = std::ssize(mixes);
+  const Value y = call.allocate(x.dtype(), shape);
+  for (int64_t channel = 0; const Mix& mix : mixes) {
+    const auto formula = [mix]<class T>(T a, T b, T c) {
+      return (T(mix[0]) * a) + (T(mix[1]) * b) + (T(mix[2]) * c);
+    };
+    const auto part = [&](int64_t k) { return x.slice(axis, k, 1).as(type); };
+    y.slice(axis, channel++, 1).assign(map<Floats>(formula, part(0), part(1), part(2)));
+  }
+  return y;
+}
+
+constexpr Mix luma{0.299, 0.587, 0.114};
+constexpr Mix grey_of_rgb[] = {{0.2989, 0.587, 0.114}};
+constexpr Mix yiq_of_rgb[] = {
+    luma, {0.59590059, -0.27455667, -0.32134392}, {0.2115, -0.52273617, 0.31119955}};
+constexpr Mix yuv_of_rgb[] = {
+    luma, {-0.14714119, -0.2888691, 0.43601035}, {0.61497538, -0.51496512, -0.10001026}};
+constexpr Mix rgb_of_yiq[] = {
+    {1, 0.95598634, 0.6208248}, {1, -0.27201283, -0.64720424}, {1, -1.10674021, 1.70423049}};
+constexpr Mix rgb_of_yuv[] = {
+    {1, 0, 1.13988303}, {1, -0.394642334, -0.58062185}, {1, 2.03206185, 0}};
+
 Value adjust_contrast(const Call& call) {
   const Value x = expect_rank_from(expect_float(call.input(0), "the image"), 3, "the image");
   const Value factor = input_or_param(call, 1, 0, "the factor").as(compute_type(x.dtype()));
@@ -104,6 +137,17 @@ void add_colour(Ops& ops) {
       .doc("Hue, saturation and value as red, green and blue.")
       .params("channel_axis=-1")
       .sample("float32[3,2]=0.1,0.7,0.5,1,0.9,0.3 --iargs=0");
+  const auto add_mixing = [&](const char* name, std::span<const Mix> mixes, const char* doc) {
+    ops.op(name, [mixes](const Call& call) { return mixed(call, mixes); })
+        .doc(doc)
+        .params("channel_axis=-1")
+        .sample("float32[4,5,3]");
+  };
+  add_mixing("rgb_to_grs", grey_of_rgb, "Red, green and blue as one channel of grey.");
+  add_mixing("rgb_to_yiq", yiq_of_rgb, "Red, green and blue as NTSC's Y, I and Q.");
+  add_mixing("rgb_to_yuv", yuv_of_rgb, "Red, green and blue as PAL's Y, U and V.");
+  add_mixing("yiq_to_rgb", rgb_of_yiq, "The inverse of rgb_to_yiq.");
+  add_mixing("yuv_to_rgb", rgb_of_yuv, "The inverse of rgb_to_yuv.");
   ops.op("adjust_hue", adjust_hue)
       .doc("RGB pixels with their hue turned by delta, which may be a second input.")
       .params("delta,channel_axis=-1")

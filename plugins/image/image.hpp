@@ -40,4 +40,8 @@ OPDOCK_PREPARING inline Shape target_size(const Call& call, const Value& images,
 /// The type of an interpolated image: integer pixels give float32.
 inline DType interpolated_type(DType pixels) { return is_float(pixels) ? pixels : DType::float32; }
 
+/// The type in which it is computed.
+template <class Pixel>
+using Interpolated = std::conditional_t<std::floating_point<Pixel>, Pixel, float>;
+
 }  // namespace opdock::image

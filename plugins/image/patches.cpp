@@ -43,8 +43,10 @@ struct Point {
   float fraction = 0;
 };
 
-template <class T>
+template <class Pixel>
 struct CropAndResize {
+  using T = Interpolated<Pixel>;
+
   Images images, crops;
   bool nearest;
   T outside;
@@ -61,14 +63,14 @@ struct CropAndResize {
     return {true, low, std::min(low + 1, size - 1), at - float(low)};
   }
 
-  void sample_row(const T* x, int64_t image, const float* box, int64_t row, T* out) const {
+  void sample_row(const Pixel* x, int64_t image, const float* box, int64_t row, T* out) const {
     const auto mix = [](T a, T b, float share) { return share == 0 ? a : a + ((b - a) * share); };
     const Point v = locate(box[0], box[2], row, crops.height, images.height);
     for (int64_t column = 0; column < crops.width; ++column) {
       const Point h = locate(box[1], box[3], column, crops.width, images.width);
       const auto across = [&](int64_t line, int64_t channel) {
-        return mix(x[images.offset(image, line, h.low) + channel],
-                   x[images.offset(image, line, h.high) + channel], h.fraction);
+        return mix(convert<T>(x[images.offset(image, line, h.low) + channel]),
+                   convert<T>(x[images.offset(image, line, h.high) + channel]), h.fraction);
       };
       for (int64_t c = 0; c < images.channels; ++c)
         *out++ =
@@ -76,7 +78,7 @@ struct CropAndResize {
     }
   }
 
-  void operator()(const Run& run, const T* x, const float* boxes, const int64_t* owners,
+  void operator()(const Run& run, const Pixel* x, const float* boxes, const int64_t* owners,
                   T* y) const {
     for (int64_t box = 0; box < crops.count; ++box)
       require(owners[box] >= 0 && owners[box] < images.count,
@@ -103,10 +105,11 @@ Value crop_and_resize(const Call& call) {
   require(method == 0 || method == 1, "the method must be 0 (bilinear) or 1 (nearest), but is {}",
           method);
   const Images crops{count, size[0], size[1], images.channels};
-  return dispatch<AsFloats>(x.dtype(), [&]<class T>() {
+  return dispatch<Numbers>(x.dtype(), [&]<class Pixel>() {
+    using T = Interpolated<Pixel>;
     const Value y = call.allocate(dtype_of<T>(), {count, size[0], size[1], images.channels});
     call.run({x, boxes, owners}, {y},
-             CropAndResize<T>{images, crops, method == 1, T(call.param(0, 0))});
+             CropAndResize<Pixel>{images, crops, method == 1, T(call.param(0, 0))});
     return y.as(interpolated_type(x.dtype()));
   });
 }

@@ -1,54 +1,30 @@
 // Ops that copy the slices of a tensor that indices name.
+#include "common/grid.hpp"
 #include "indexing.hpp"
 
 namespace opdock::indexing {
 namespace {
 
-/// Turns coordinates into row-major positions.
-template <class Index>
-struct Locator {
-  Shape sizes;
-  int64_t count;
-  Negative negative;
-
-  void operator()(const Run& run, const Index* coordinates, int64_t* rows) const {
-    const int64_t depth = std::ssize(sizes);
-    run.parallel_for(count, 4 * depth, [&](int64_t begin, int64_t end) {
-      if (depth == 1) {
-        const int64_t size = sizes[0];
-        for (int64_t i = begin; i < end; ++i) rows[i] = checked(coordinates[i], size);
-        return;
-      }
-      for (int64_t i = begin; i < end; ++i) {
-        int64_t row = 0;
-        for (int64_t k = 0; k < depth; ++k)
-          row = (row * sizes[k]) + checked(coordinates[(i * depth) + k], sizes[k]);
-        rows[i] = row;
-      }
-    });
-  }
-
-  int64_t checked(int64_t index, int64_t size) const {
-    if (static_cast<uint64_t>(index) < static_cast<uint64_t>(size)) [[likely]]
-      return index;
-    if (index < 0 && negative == Negative::skipped) return -1;
-    if (index < 0 && negative == Negative::from_end && index >= -size) return index + size;
-    fail("index {} is out of range for size {}", +index, +size);
-  }
-};
-
 /// Copies table[:, rows, :] from any strides.
 template <class T>
 struct Taker {
+  Locator locate;
   int64_t tables, count, width;
   int64_t table_step, row_step, column_step;
 
-  void operator()(const Run& run, const std::byte* x, const int64_t* rows, std::byte* y) const {
+  void operator()(const Run& run, const std::byte* x, const std::byte* coordinates,
+                  std::byte* y) const {
     run.parallel_for(tables * count, width + 8, [&](int64_t begin, int64_t end) {
-      for (int64_t table = begin / count; table * count < end; ++table) {
-        const int64_t first = std::max(begin, table * count);
-        copy(reinterpret_cast<const T*>(x) + (table * table_step), rows + (first - (table * count)),
-             std::min(end, (table + 1) * count) - first, reinterpret_cast<T*>(y) + (first * width));
+      int64_t rows[Locator::block];
+      Range located{0, 0};
+      for (int64_t at = begin; at < end; at += located.size()) {
+        const int64_t first = at % count;
+        const int64_t last = first + std::min({Locator::block, count - first, end - at});
+        if (first != located.first || last != located.last)
+          locate(coordinates, first, last - first, rows);
+        located = {first, last};
+        copy(reinterpret_cast<const T*>(x) + (at / count * table_step), rows, located.size(),
+             reinterpret_cast<T*>(y) + (at * width));
       }
     });
   }
@@ -67,11 +43,30 @@ struct Taker {
   }
 };
 
+/// x with the axes that `slices` span, from `first` on, replaced by axes of shape `replacement`,
+/// which hold those slices.
+OPDOCK_PREPARING Value take(const Call& call, const Value& x, int64_t first, const Slices& slices,
+                            const Shape& replacement) {
+  const Shape sizes = x.shape();
+  const int64_t last = first + slices.axes();
+  const Value result = call.allocate(
+      x.dtype(), joined(joined(subshape(sizes, 0, first), replacement), subshape(sizes, last)));
+  if (result.size() == 0) return result;
+  const Value table = x.reshape({element_count(sizes, 0, first), element_count(sizes, first, last),
+                                 element_count(sizes, last)});
+  by_size(x.dtype(), [&]<class T>() {
+    call.run({table.strided(), slices.coordinates}, {result},
+             Taker<T>{slices.locator, table.dim(0), slices.count, table.dim(2), table.stride(0),
+                      table.stride(1), table.stride(2)});
+  });
+  return result;
+}
+
 OPDOCK_PREPARING Value take_along(const Call& call, const Value& indices, int64_t axis) {
   const Value x = call.input(0);
   axis = normalize_axis(axis, x.rank());
-  const Slices slices = slices_at(call, {x.dim(axis)}, indices, Negative::from_end);
-  return take(call, x, axis, axis + 1, slices.rows, indices.shape());
+  const Slices slices = slices_at({x.dim(axis)}, indices, Negative::from_end);
+  return take(call, x, axis, slices, indices.shape());
 }
 
 OPDOCK_PREPARING Value gather(const Call& call) {
@@ -91,10 +86,40 @@ OPDOCK_PREPARING Value embedding_lookup(const Call& call) {
 OPDOCK_PREPARING Value gather_nd(const Call& call) {
   const Value x = call.input(0);
   const Value indices = call.input(1);
-  const Slices slices = slices_at_coordinates(call, x.shape(), indices);
-  return take(call, x, 0, slices.axes, slices.rows,
-              subshape(indices.shape(), 0, indices.rank() - 1));
+  const Slices slices = slices_at_coordinates(x.shape(), indices);
+  return take(call, x, 0, slices, subshape(indices.shape(), 0, indices.rank() - 1));
 }
+
+/// Works on x as [lines, count, width]. The axis of `count` is that of time or of the batch, and
+/// the other, of size `others`, moves on every `period` lines.
+template <class T>
+struct Reverser {
+  int64_t lines, count, width, others, period;
+  bool counts_time;
+
+  void operator()(const Run& run, const std::byte* x, const int64_t* lengths, std::byte* y) const {
+    const int64_t steps = counts_time ? count : others;
+    for (const int64_t length : std::span(lengths, counts_time ? others : count))
+      require(length >= 0 && length <= steps, "length {} does not fit {} steps", length, steps);
+    const int64_t time_step = counts_time ? width : period * count * width;
+    run.parallel_for(lines, count * (width + 8), [&](int64_t begin, int64_t end) {
+      for (int64_t line = begin; line < end; ++line) {
+        const int64_t other = line / period % others;
+        for (int64_t k = 0, at = line * count * width; k < count; ++k, at += width) {
+          const int64_t t = counts_time ? k : other;
+          const int64_t reversed = lengths[counts_time ? other : k] - 1 - t;
+          const T* from =
+              reinterpret_cast<const T*>(x) + at + (reversed < 0 ? 0 : (reversed - t) * time_step);
+          T* to = reinterpret_cast<T*>(y) + at;
+          if (width == 1)
+            *to = *from;
+          else
+            std::copy_n(from, width, to);
+        }
+      }
+    });
+  }
+};
 
 OPDOCK_PREPARING Value reverse_sequence(const Call& call) {
   const Value x = call.input(0);
@@ -106,26 +131,16 @@ OPDOCK_PREPARING Value reverse_sequence(const Call& call) {
   require(lengths.shape() == Shape{x.dim(batch)}, "lengths must have shape [{}], but have {}",
           x.dim(batch), lengths.shape());
   if (x.size() == 0) return x;
-  // The two axes are brought together, in their own order, and then count as one.
   const int64_t first = std::min(time, batch);
   const int64_t second = std::max(time, batch);
-  const Shape sizes{x.dim(first), x.dim(second)};
-  const Value rows = call.allocate(DType::int64, sizes);
-  const int64_t examples = x.dim(batch);
-  const int64_t steps = x.dim(time);
-  const int64_t example_step = batch == first ? steps : 1;
-  const int64_t time_step = batch == first ? 1 : examples;
-  call.run({lengths}, {rows}, [=](const Run& /*run*/, const int64_t* length, int64_t* row) {
-    for (int64_t b = 0; b < examples; ++b) {
-      require(length[b] >= 0 && length[b] <= steps, "length {} does not fit {} steps", length[b],
-              steps);
-      for (int64_t t = 0; t < steps; ++t)
-        row[(b * example_step) + (t * time_step)] =
-            (b * example_step) + ((t < length[b] ? length[b] - 1 - t : t) * time_step);
-    }
+  const Value result = call.allocate(x.dtype(), x.shape());
+  by_size(x.dtype(), [&]<class T>() {
+    call.run({x, lengths}, {result},
+             Reverser<T>{element_count(x.shape(), 0, second), x.dim(second),
+                         element_count(x.shape(), second + 1), x.dim(first),
+                         element_count(x.shape(), first + 1, second), time == second});
   });
-  return take(call, x.move_axis(second, first + 1), first, first + 2, rows, sizes)
-      .move_axis(first + 1, second);
+  return result;
 }
 
 OPDOCK_PREPARING void dynamic_partition(const Call& call) {
@@ -134,19 +149,29 @@ OPDOCK_PREPARING void dynamic_partition(const Call& call) {
   require_part_count(call.iarg(0));
   require(subshape(x.shape(), 0, labels.rank()) == labels.shape(),
           "shape {} must start with the shape of the partitions, {}", x.shape(), labels.shape());
-  std::vector<Shape> members(call.iarg(0));
-  int64_t row = 0;
-  for (const int64_t label : integers(labels, "partitions")) {
-    require(label >= 0 && label < std::ssize(members), "partition {} is out of range for {} parts",
-            label, members.size());
-    members[label].push_back(row++);
+  const int64_t count = call.iarg(0);
+  Shape sizes(count);
+  for_each_integer(labels, "partitions", [&](int64_t label) {
+    require(label >= 0 && label < count, "partition {} is out of range for {} parts", label, count);
+    ++sizes[label];
+  });
+  const Shape row = subshape(x.shape(), labels.rank());
+  std::vector<Value> writes{call.allocate(DType::int64, {count})};
+  for (const int64_t size : sizes) {
+    writes.push_back(call.allocate(x.dtype(), joined({size}, row)));
+    call.result(writes.back());
   }
-  const Value table =
-      x.reshape(joined({labels.size()}, subshape(x.shape(), labels.rank()))).dense();
-  for (const Shape& rows : members) {
-    const Shape count{std::ssize(rows)};
-    call.result(take(call, table, 0, 1, call.constant(rows, count), count));
-  }
+  if (x.size() == 0) return;
+  call.run({x, labels}, writes,
+           [count, reader = BlockReader<int64_t>(labels.dtype()), rows = labels.size(),
+            bytes = element_count(row) * size_of(x.dtype())](
+               const Run& run, const std::byte* in, const std::byte* parts, int64_t* filled) {
+             std::fill_n(filled, count, 0);
+             reader.for_each(parts, rows, [&](int64_t i, int64_t part) {
+               std::memcpy(run.out<std::byte>(1 + part) + (filled[part]++ * bytes),
+                           in + (i * bytes), bytes);
+             });
+           });
 }
 
 OPDOCK_PREPARING Value invert_permutation(const Call& call) {
@@ -154,67 +179,22 @@ OPDOCK_PREPARING Value invert_permutation(const Call& call) {
   require(permutation.rank() == 1, "needs a vector, but got shape {}", permutation.shape());
   const int64_t n = permutation.size();
   const Value inverse = call.allocate(DType::int64, {n});
-  call.run({slices_at(call, {n}, permutation).rows}, {inverse},
-           [n](const Run& /*run*/, const int64_t* places, int64_t* sources) {
+  call.run({permutation}, {inverse},
+           [n, locate = slices_at({n}, permutation).locator](const Run& /*run*/, const std::byte* x,
+                                                             int64_t* sources) {
              std::fill_n(sources, n, -1);
+             int64_t places[Locator::block];
              for (int64_t i = 0; i < n; ++i) {
-               require(sources[places[i]] < 0, "{} occurs twice in the permutation", places[i]);
-               sources[places[i]] = i;
+               if (i % Locator::block == 0) locate(x, i, std::min(Locator::block, n - i), places);
+               const int64_t place = places[i % Locator::block];
+               require(sources[place] < 0, "{} occurs twice in the permutation", place);
+               sources[place] = i;
              }
            });
   return inverse;
 }
 
-/// A vector of `count` row-major positions in a grid of `sizes`, one for each group of coordinates.
-OPDOCK_PREPARING Value locate(const Call& call, const Value& coordinates, int64_t count,
-                              const Shape& sizes, Negative negative) {
-  require_integers(coordinates, "indices");
-  element_count(sizes);  // Fails if positions could overflow.
-  if (coordinates.dtype() == DType::uint64) negative = Negative::refused;  // It would have wrapped.
-  const Value rows = call.allocate(DType::int64, {count});
-  if (wide_type(coordinates.dtype()) == DType::int32)
-    call.run({coordinates}, {rows}, Locator<int32_t>{sizes, count, negative});
-  else
-    call.run({coordinates}, {rows}, Locator<int64_t>{sizes, count, negative});
-  return rows;
-}
-
 }  // namespace
-
-OPDOCK_PREPARING Slices slices_at(const Call& call, const Shape& whole, const Value& indices,
-                                  Negative negative) {
-  require(!whole.empty(), "cannot index a scalar");
-  return {locate(call, indices, indices.size(), {whole[0]}, negative), 1,
-          joined(indices.shape(), subshape(whole, 1))};
-}
-
-OPDOCK_PREPARING Slices slices_at_coordinates(const Call& call, const Shape& whole,
-                                              const Value& indices) {
-  require(indices.rank() > 0 && indices.dim(-1) <= std::ssize(whole),
-          "the last axis of indices {} must hold leading coordinates of shape {}", indices.shape(),
-          whole);
-  const int64_t axes = indices.dim(-1);
-  const Shape leading = subshape(indices.shape(), 0, indices.rank() - 1);
-  return {
-      locate(call, indices, element_count(leading), subshape(whole, 0, axes), Negative::refused),
-      axes, joined(leading, subshape(whole, axes))};
-}
-
-OPDOCK_PREPARING Value take(const Call& call, const Value& x, int64_t first, int64_t last,
-                            const Value& rows, const Shape& replacement) {
-  const Shape sizes = x.shape();
-  const Value result = call.allocate(
-      x.dtype(), joined(joined(subshape(sizes, 0, first), replacement), subshape(sizes, last)));
-  if (result.size() == 0) return result;
-  const Value table = x.reshape({element_count(sizes, 0, first), element_count(sizes, first, last),
-                                 element_count(sizes, last)});
-  by_size(x.dtype(), [&]<class T>() {
-    call.run({table.strided(), rows}, {result},
-             Taker<T>{table.dim(0), rows.size(), table.dim(2), table.stride(0), table.stride(1),
-                      table.stride(2)});
-  });
-  return result;
-}
 
 OPDOCK_PREPARING void add_gathering(Ops& ops) {
   ops.op("gather", gather)

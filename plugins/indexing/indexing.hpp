@@ -1,7 +1,7 @@
 // What the topics of the indexing plugin share.
 //
-// Most of its ops see a tensor as a table of rows. They turn their indices into checked row numbers
-// (`Slices`), and then move or combine whole rows.
+// Most of its ops see a tensor as a table of rows. Their kernels turn indices into checked row
+// numbers, a block at a time, and then move or combine whole rows.
 #pragma once
 
 #include "common/integer_inputs.hpp"
@@ -12,31 +12,41 @@ using namespace common;
 
 void add_gathering(Ops& ops);
 void add_scattering(Ops& ops);
+void add_segments(Ops& ops);
 void add_masking(Ops& ops);
 
 /// What a negative index means.
 enum class Negative { refused, from_end, skipped };
 
-/// Where indices point: `rows` holds row numbers for the first `axes` axes of a tensor, and `shape`
-/// is that of the slices there, all together. An index that is out of range fails the op when it
-/// runs, and one that is skipped has row -1.
+/// Turns groups of coordinates, of any integer type, into row-major positions in a grid.
+struct Locator {
+  static constexpr int64_t block = BlockReader<int64_t>::block;
+
+  /// Sets the rows of `n` groups from `first`, where n is at most `block`. An index that is out of
+  /// range fails the op, and one that is skipped has row -1.
+  void operator()(const std::byte* coordinates, int64_t first, int64_t n, int64_t* rows) const;
+
+  BlockReader<int64_t> reader;
+  Shape sizes;
+  Negative negative;
+};
+
+/// Where indices point: to `count` rows, which span the first axes of a tensor. `shape` is that of
+/// the slices there, all together.
 struct Slices {
-  Value rows;
-  int64_t axes;
+  int64_t axes() const { return std::ssize(locator.sizes); }
+
+  Value coordinates;
+  Locator locator;
+  int64_t count;
   Shape shape;
 };
 
 /// The slices at `indices` along axis 0 of a tensor of shape `whole`.
-Slices slices_at(const Call& call, const Shape& whole, const Value& indices,
-                 Negative negative = Negative::refused);
+Slices slices_at(const Shape& whole, const Value& indices, Negative negative = Negative::refused);
 
 /// The slices whose leading coordinates lie along the last axis of `indices`.
-Slices slices_at_coordinates(const Call& call, const Shape& whole, const Value& indices);
-
-/// x with the axes [first, last) replaced by axes of shape `replacement`, which hold the slices
-/// whose row-major positions are `rows`. Those must be in range.
-Value take(const Call& call, const Value& x, int64_t first, int64_t last, const Value& rows,
-           const Shape& replacement);
+Slices slices_at_coordinates(const Shape& whole, const Value& indices);
 
 /// Calls `work.operator()<T>()` with an integer type as wide as `dtype`, for moving elements.
 template <class Work>

@@ -1,6 +1,7 @@
 // Ops that choose elements by a condition, or make conditions from indices.
 #include <algorithm>
 
+#include "common/condition.hpp"
 #include "indexing.hpp"
 
 namespace opdock::indexing {
@@ -61,6 +62,63 @@ OPDOCK_PREPARING Value where(const Call& call) {
   return result;
 }
 
+/// x with the successive elements of `source` where the condition holds, as NumPy's `place`.
+OPDOCK_PREPARING Value placed(const Call& call, const Value& condition, const Value& x,
+                              const Value& source) {
+  const Value result = call.allocate(x.dtype(), x.shape());
+  call.run({condition, x, source.as(x.dtype())}, {result},
+           [size = x.size(), given = source.size(), width = size_of(x.dtype())](
+               const Run& /*run*/, const bool* flags, const std::byte* kept, const std::byte* next,
+               std::byte* out) {
+             const int64_t needed = std::count(flags, flags + size, true);
+             require(needed <= given, "{} elements are to be replaced, but y has {}", needed,
+                     given);
+             std::memcpy(out, kept, size * width);
+             for (int64_t i = 0, taken = 0; i < size; ++i)
+               if (flags[i]) std::memcpy(out + (i * width), next + (taken++ * width), width);
+           });
+  return result;
+}
+
+/// Despite its name, ND4J's op is NumPy's `where` only for one input or a vector condition.
+OPDOCK_PREPARING void where_np(const Call& call) {
+  const Value condition = call.input(0);
+  if (call.input_count() == 1) {
+    require(condition.rank() > 0, "needs a condition of rank 1 or more, but got a scalar");
+    const Value coordinates = where(call);
+    for (int64_t axis = 0; axis < condition.rank(); ++axis)
+      call.result(coordinates.slice(1, axis, 1).reshape({coordinates.dim(0)}));
+    return;
+  }
+  const Value x = call.input(1);
+  const Value y = call.input(2);
+  if (condition.shape() != x.shape()) return call.result(select(call));
+  call.result(y.size() == 1 ? choose(call, condition, y.reshape({}).as(x.dtype()), x)
+                            : placed(call, condition, x, y));
+}
+
+/// The number of results depends on the elements, so the work is done while preparing.
+OPDOCK_PREPARING void elements_that_meet(const Call& call) {
+  Value x = call.input(0);
+  Value y = call.input_count() > 1 ? call.input(1) : call.constant(call.param(0));
+  if (x.rank() == 0 && y.rank() > 0) std::swap(x, y);
+  require(y.size() == 1 || y.size() == x.size(), "y must have 1 element or {}, but has shape {}",
+          x.size(), y.shape());
+  elementwise::Condition condition{.mode = call.iarg(0)};
+  condition.prepare(call);
+  dispatch<Floats>(x.dtype(), [&]<class T>() {
+    const std::span<const T> values = elements<T>(x);
+    const std::span<const T> others = elements<T>(y);
+    const std::span<T> chosen = call.scratch<T>(x.size());
+    int64_t count = 0;
+    for (size_t i = 0; i < values.size(); ++i)
+      if (condition.holds(values[i], others[others.size() > 1 ? i : 0]))
+        chosen[count++] = values[i];
+    call.result(constant_vector(call, chosen.first(count)).as(x.dtype()));
+    call.result(call.constant(count));
+  });
+}
+
 /// `compare(j, indices[...])` for j below `count`, with j along a new axis.
 template <class Compare>
 Value compare_with_positions(const Call& call, const Value& indices, int64_t axis, int64_t count) {
@@ -68,9 +126,12 @@ Value compare_with_positions(const Call& call, const Value& indices, int64_t axi
   axis = normalize_axis(axis, indices.rank() + 1);
   const Shape sizes = indices.shape();
   const Value positions = generate<int64_t()>(call, Progression{}, {count});
-  return map<bool(int64_t, int64_t)>(
-      Compare{}, positions.reshape(joined({count}, Shape(indices.rank() - axis, 1))),
-      indices.reshape(joined(subshape(sizes, 0, axis), joined({1}, subshape(sizes, axis)))));
+  const bool is_narrow = wide_type(indices.dtype()) == DType::int32 && count <= INT32_MAX;
+  return dispatch<Types<int32_t, int64_t>>(is_narrow ? DType::int32 : DType::int64, [&]<class T>() {
+    return map<bool(T, T)>(
+        Compare{}, positions.reshape(joined({count}, Shape(indices.rank() - axis, 1))),
+        indices.reshape(joined(subshape(sizes, 0, axis), joined({1}, subshape(sizes, axis)))));
+  });
 }
 
 OPDOCK_PREPARING Value onehot(const Call& call) {
@@ -90,7 +151,8 @@ OPDOCK_PREPARING Value sequence_mask(const Call& call) {
   int64_t width =
       call.input_count() > 1 ? read_integer(call.input(1), "the width") : call.iarg(0, 0);
   width = std::max<int64_t>(width, 0);
-  for (const int64_t length : integers(call.input(0), "lengths")) width = std::max(width, length);
+  for_each_integer(call.input(0), "lengths",
+                   [&](int64_t length) { width = std::max(width, length); });
   return compare_with_positions<std::less<>>(call, call.input(0), -1, width)
       .as(call.dtype(DType::boolean));
 }
@@ -105,6 +167,17 @@ OPDOCK_PREPARING void add_masking(Ops& ops) {
       .doc("As select; given only a condition, the coordinates of its true elements")
       .sample("bool[2]=1,0 float32[2,3] float32[2,3]")
       .sample("bool[2,2]=1,0,1,1");
+  ops.op("where_np", where_np)
+      .doc(
+          "The coordinates of a condition's true elements, an output for each axis. Given x and y "
+          "too: x, with the successive elements of y where a condition of its shape holds, and "
+          "otherwise as select")
+      .sample("bool[2,2]=1,0,1,1")
+      .sample("bool[2,2]=1,0,0,1 float32[2,2] float32[2,2]");
+  ops.op("choose", elements_that_meet)
+      .doc("The elements of x that meet condition `mode` against y or `compare`, and their count")
+      .params("mode,compare")
+      .sample("float32[3,4] --iargs=3 --params=0.7");
   ops.op("onehot", onehot)
       .doc(
           "A new axis that is `on` at each index and `off` elsewhere; depth, on and off may be "

@@ -1,5 +1,6 @@
 #include "common/activation.hpp"
 #include "common/arithmetic.hpp"
+#include "common/reductions.hpp"
 #include "common/softmax.hpp"
 #include "nn.hpp"
 
@@ -28,6 +29,37 @@ struct Elu {
   }
 };
 
+struct ThresholdedRelu {
+  double threshold = 0;
+
+  template <class T>
+  T operator()(T x) const {
+    return x > T(threshold) ? x : 0;
+  }
+};
+
+struct SigmoidGradient {
+  static constexpr int cost = 14;
+
+  /// s(1 - s) would cancel for a large x, so it is taken at -|x|, where it is the same.
+  template <class T>
+  T operator()(T x, T gradient) const {
+    const T s = math::sigmoid(-std::abs(x));
+    return gradient * (s * (1 - s));
+  }
+};
+
+Value softmax_gradient(const Call& call) {
+  const Value x = call.input(0);
+  const int64_t axis = normalize_axis(call.iarg(0, -1), x.rank());
+  const Value s = lines::apply<Softmax>(call, x, {axis});
+  const Value gradient = expect_shape(call.input(1), x.shape(), "the gradient");
+  const Value mean = fold<Types<double>>(
+      reductions::Dot{}, {s.as(DType::float64), gradient.as(DType::float64)}, {axis}, true);
+  const auto formula = [](double p, double g, double m) { return p * (g - m); };
+  return map<double(double, double, double)>(formula, s, gradient, mean).as(x.dtype());
+}
+
 Value prelu(const Call& call) {
   const Value x = expect_rank_from(call.input(0), 1, "the input");
   Shape shape = x.shape();
@@ -53,7 +85,24 @@ Value crelu(const Call& call) {
   return y;
 }
 
+struct ClipBetween {
+  static constexpr Algebra algebra = Algebra::clamp;
+  template <class T>
+  T operator()(T x, T low, T high) const {
+    return elementwise::clamped(x, low, high);
+  }
+};
+
+/// As in ND4J, float arguments come before inputs, and only an input's first element counts.
 Value clipbyvalue(const Call& call) {
+  if (call.params().empty() && call.input_count() > 1) {
+    const Value x = call.input(0);
+    const auto bound = [&](int64_t index) {
+      require(call.input(index).size() > 0, "a bound must not be empty");
+      return call.input(index).view(0, {}, {}).as(x.dtype());
+    };
+    return map<WideNumbers>(ClipBetween{}, x, bound(1), bound(2));
+  }
   elementwise::ClipByValue clip{call.param(0), call.param(1)};
   require(clip.lo <= clip.hi, "low must not be above high, but they are {} and {}", clip.lo,
           clip.hi);
@@ -80,6 +129,14 @@ void add_activations(Ops& ops) {
       .params("axis=-1")
       .sample("float32[40,3]");
   ops.map<Elu, Floats>("elu").doc("x if x >= 0, else alpha*(exp(x) - 1).").params("alpha=1");
+  ops.map<ThresholdedRelu, Floats>("thresholdedrelu")
+      .doc("x if x > threshold, else 0.")
+      .params("threshold=0");
+  ops.map<SigmoidGradient, Floats>("sigmoid_bp").doc("y times the derivative of sigmoid at x.");
+  ops.op("softmax_bp", softmax_gradient)
+      .doc("s*(y - sum(s*y)) along an axis, where s is the softmax of x.")
+      .params("axis=-1")
+      .sample("float32[3,40] float32[3,40]");
   ops.op("prelu", prelu)
       .doc("x if x >= 0, else alpha*x; input alpha repeats over axis 0 and the shared axes.")
       .params("shared_axes")
@@ -89,8 +146,9 @@ void add_activations(Ops& ops) {
       .sample("float32[2,3]");
   ops.op("clipbyvalue", clipbyvalue)
       .alias("ClipByValue")
-      .doc("x limited to a range.")
+      .doc("x limited to a range, whose ends may also be the first elements of two more inputs.")
       .params("low,high")
+      .sample("float32[3,7] float32[]=0.5 float32[]=1")
       .sample("float32[3,7] --params=0.5,1");
 }
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "common/lines.hpp"
-#include "common/reductions.hpp"
+#include "common/rescaled.hpp"
 #include "nn.hpp"
 
 namespace opdock::nn {
@@ -16,6 +16,15 @@ struct ScaleAndShift {
   }
 };
 
+struct Centre {
+  static constexpr Algebra algebra = Algebra::affine;
+
+  template <class T>
+  T operator()(T x, T mean, T scale) const {
+    return (x - mean) * scale;
+  }
+};
+
 /// In the type of x.
 Value scale_and_shift(const Value& x, const Value& scale, const Value& shift) {
   const DType type = compute_type(x.dtype());
@@ -24,7 +33,8 @@ Value scale_and_shift(const Value& x, const Value& scale, const Value& shift) {
 
 /// Statistics are taken in float64, which takes one kernel and keeps squares from overflowing.
 Value mean_of(const Value& x, const Shape& axes) {
-  return fold<Types<double>>(reductions::Mean{}, x.as(DType::float64), axes, true);
+  return fold<Types<double>>(reductions::MeanOf<reductions::Itself>{}, x.as(DType::float64), axes,
+                             true);
 }
 
 Value mean_square_about(const Value& centre, const Value& x, const Shape& axes) {
@@ -32,14 +42,13 @@ Value mean_square_about(const Value& centre, const Value& x, const Shape& axes) 
   return mean_of(map<double(double, double)>(square, x, centre), axes);
 }
 
-/// All but the last step works on the small parameters, and so is done once if they are constants.
-Value normalise(const Value& x, const Value& mean, const Value& variance, const Value& gamma,
-                const Value& beta, double epsilon) {
-  const Value scale = map<double(double, double)>(
-      [=](double g, double v) { return g / std::sqrt(v + epsilon); }, gamma, variance);
-  const Value shift = map<double(double, double, double)>(
-      [](double b, double m, double s) { return b - (m * s); }, beta, mean, scale);
-  return scale_and_shift(x, scale, shift);
+/// (x - mean)/sqrt(variance + epsilon). The mean is subtracted first, and with all its digits, so
+/// that a large one costs no precision. The root is taken once if the variance is a constant.
+Value standard_scores(const Value& x, const Value& mean, const Value& variance, double epsilon) {
+  const DType type = compute_type(common_type(x.dtype(), mean.dtype()));
+  const Value scale =
+      map<double(double)>([=](double v) { return 1 / std::sqrt(v + epsilon); }, variance);
+  return map<Floats>(Centre{}, x.as(type), mean.as(type), scale.as(type));
 }
 
 Value batchnorm(const Call& call) {
@@ -52,9 +61,12 @@ Value batchnorm(const Call& call) {
   const auto input = [&](int64_t index, const char* role) {
     return along(call.input(index), x, axes, role);
   };
-  return normalise(x, input(1, "the mean"), input(2, "the variance"),
-                   has_gamma ? input(3, "gamma") : call.constant(1.0),
-                   has_beta ? input(has_gamma ? 4 : 3, "beta") : call.constant(0.0), call.param(0));
+  const Value scores =
+      standard_scores(x, input(1, "the mean"), input(2, "the variance"), call.param(0));
+  if (!has_gamma && !has_beta) return scores.as(x.dtype());
+  return scale_and_shift(scores, has_gamma ? input(3, "gamma") : call.constant(1.0),
+                         has_beta ? input(has_gamma ? 4 : 3, "beta") : call.constant(0.0))
+      .as(x.dtype());
 }
 
 void fused_batch_norm(const Call& call) {
@@ -68,7 +80,8 @@ void fused_batch_norm(const Call& call) {
   const Value mean = training ? mean_of(x, others) : input(3, "the mean");
   const Value variance = training ? mean_square_about(mean, x, others) : input(4, "the variance");
   const double epsilon = std::max(call.param(0, 1e-3), 1.001e-5);
-  call.result(normalise(x, mean, variance, input(1, "gamma"), input(2, "beta"), epsilon));
+  const Value scores = standard_scores(x, mean, variance, epsilon);
+  call.result(scale_and_shift(scores, input(1, "gamma"), input(2, "beta")).as(x.dtype()));
 
   const Value zero = call.constant(0.0);
   const double count = double(x.dim(0)) * double(x.dim(2)) * double(x.dim(4 - axis));
@@ -80,24 +93,36 @@ void fused_batch_norm(const Call& call) {
 }
 
 /// Works on differences from a line's first element, so that a large mean costs no precision and a
-/// constant line has no spread at all.
+/// constant line has no spread at all. If squares leave the safe range, it scales and starts again.
 struct Standardize {
   static constexpr int cost = 5;
 
   template <class Lines, class T>
   void operator()(const Lines& lines, const T* x, T* y) const {
     const auto count = static_cast<T>(lines.length);
-    const auto first = lines.per_line([&](int line) { return x[line]; });
-    const auto sum = lines.sum([&](int64_t i, int line) { return x[i] - first[line]; });
-    const auto mean = lines.per_line([&](int line) { return sum[line] / count; });
-    const auto centred = [&](int64_t i, int line) { return (x[i] - first[line]) - mean[line]; };
-    const auto squares =
-        lines.sum([&](int64_t i, int line) { return centred(i, line) * centred(i, line); });
-    const auto scale = lines.per_line([&](int line) { return std::sqrt(count / squares[line]); });
-    lines.each([&](int64_t i, int line) {
-      const T score = centred(i, line) * scale[line];
-      y[i] = std::isnan(score) ? 0 : score;
-    });
+    auto unit = lines.per_line([](int /*line*/) { return T{1}; });
+    for (bool is_scaled = false;; is_scaled = true) {
+      const auto first = lines.per_line([&](int line) { return x[line] * unit[line]; });
+      const auto offset = [&](int64_t i, int line) { return (x[i] * unit[line]) - first[line]; };
+      const auto sum = lines.sum(offset);
+      const auto mean = lines.per_line([&](int line) { return sum[line] / count; });
+      const auto centred = [&](int64_t i, int line) { return offset(i, line) - mean[line]; };
+      const auto squares =
+          lines.sum([&](int64_t i, int line) { return centred(i, line) * centred(i, line); });
+      const auto safe_unit = lines.per_line([&](int line) {
+        return SafeRange<T>::scale_for(squares[line] + (first[line] * first[line]));
+      });
+      if (!is_scaled && safe_unit != unit) {
+        unit = safe_unit;
+        continue;
+      }
+      const auto scale =
+          lines.per_line([&](int line) { return std::sqrt(count) / std::sqrt(squares[line]); });
+      return lines.each([&](int64_t i, int line) {
+        const T score = centred(i, line) * scale[line];
+        y[i] = std::isnan(score) ? 0 : score;
+      });
+    }
   }
 };
 
@@ -120,18 +145,16 @@ Value layer_norm(const Call& call) {
   return scale_and_shift(standardized(call, call.iargs()), gain, bias).as(x.dtype());
 }
 
-Value clipbynorm(const Call& call) {
+/// With `PerElement`, the norm is first divided by the number of elements in it.
+template <bool PerElement>
+Value clip_by_norm(const Call& call) {
   const Value x = expect_float(call.input(0), "the input");
-  const double limit = call.param(0);
-  require(limit >= 0, "the limit must not be negative, but is {}", limit);
-  const Value zero = call.constant(0.0);
-  const Value mean_square = mean_square_about(zero, x, call.iargs());
-  const double count = double(x.size()) / double(mean_square.size());
-  const auto factor = [=](double mean) {
-    const double norm = std::sqrt(mean * count);
-    return norm <= limit ? 1 : limit / norm;
-  };
-  return scale_and_shift(x, map<double(double)>(factor, mean_square), zero);
+  require(call.param(0) >= 0, "the limit must not be negative, but is {}", call.param(0));
+  const Value norms =
+      fold<Types<double>>(reductions::Norm2{}, x.as(DType::float64), call.iargs(), true);
+  const double limit = call.param(0) * (PerElement ? double(x.size()) / double(norms.size()) : 1);
+  const auto factor = [=](double norm) { return norm <= limit ? 1 : limit / norm; };
+  return scale_and_shift(x, map<double(double)>(factor, norms), call.constant(-0.0));
 }
 
 template <class T>
@@ -149,14 +172,30 @@ struct LocalResponse {
     }
   }
 
+  /// For a pixel where a square or a power is out of range, or the base is not positive.
+  [[gnu::noinline]] void with_care(const T* x, T* y) const {
+    for (int64_t c = 0; c < channels; ++c) {
+      long double squares = 0;
+      for (int64_t k = std::max<int64_t>(c - radius, 0); k <= c + radius && k < channels; ++k)
+        squares += static_cast<long double>(x[k]) * x[k];
+      y[c] = static_cast<T>(x[c] * std::pow(bias + (alpha * squares), -beta));
+    }
+  }
+
   void operator()(const Run& run, const T* x, T* y) const {
     run.parallel_for(pixels, 20 * channels, [&](int64_t begin, int64_t end) {
       vectorized(run.isa(), [=, *this] {
         for (int64_t first = begin * channels; first < end * channels; first += channels) {
           sum_squares(x + first, y + first);
+          int unsafe = 0;
           OPDOCK_INDEPENDENT
-          for (int64_t i = first; i < first + channels; ++i)
-            y[i] = x[i] * math::exp(-beta * math::log(bias + (alpha * y[i])));
+          for (int64_t i = first; i < first + channels; ++i) {
+            const T base = bias + (alpha * y[i]);
+            const T power = math::exp(-beta * math::log(base));
+            unsafe |= SafeRange<T>::exceeded_by(base) | SafeRange<T>::exceeded_by(power);
+            y[i] = x[i] * power;
+          }
+          if (unsafe != 0) with_care(x + first, y + first);
         }
       });
     });
@@ -167,6 +206,7 @@ Value lrn(const Call& call) {
   const Value x = expect_rank(call.input(0), 4, "the input");
   const int64_t radius = call.iarg(0);
   require(radius >= 0, "the radius must not be negative, but is {}", radius);
+  if (call.param(2) == 0) return expect_float(x, "the input");
   const Value y = call.allocate(compute_type(x.dtype()), x.shape());
   dispatch<Floats>(x.dtype(), [&]<class T>() {
     call.run({x}, {y},
@@ -198,10 +238,14 @@ void add_normalisation(Ops& ops) {
       .doc("standardize(x)*gain + bias, the last two running along the channels.")
       .params("axes=all,channels_first=true")
       .sample("float32[3,40] float32[40] float32[40] --iargs=1");
-  ops.op("clipbynorm", clipbynorm)
+  ops.op("clipbynorm", clip_by_norm<false>)
       .doc("x scaled down where its Euclidean norm over the axes exceeds the limit.")
       .params("limit,axes=all")
       .sample("float32[3,5] --params=1 --iargs=1");
+  ops.op("clipbyavgnorm", clip_by_norm<true>)
+      .doc("clipbynorm, with the norm divided by the number of elements in it.")
+      .params("limit,axes=all")
+      .sample("float32[3,5] --params=0.1 --iargs=1");
   ops.op("lrn", lrn)
       .alias("local_response_normalization")
       .doc("x/(bias + alpha*s)^beta, where s sums x^2 within the radius along the last axis.")

@@ -40,20 +40,16 @@ struct GaussianPairs {
   }
 };
 
-/// Normal draws, in the type in which the op computes.
-Value normal_draws(const Call& call) {
-  const Shape shape = random_shape(call);
-  return dispatch<Floats>(random_dtype(call), [&]<class T>() {
-    const Value z = call.allocate(dtype_of<T>(), shape);
-    const bool own_means = call.input_count() > 0;
-    const T mean = own_means ? 0 : T(call.param(0, 0));
-    call.run({}, {z}, GaussianPairs<T>{mean, T(call.param(1, 1)), z.size()}, OD_DRAWS);
-    if (!own_means) return z;
-    return map<T(T, T)>([](T x, T y) { return x + y; }, z, per_element(call.input(0), shape));
-  });
+/// A numbered op's normal draws, in the type in which it computes.
+Value draws_about_means(const Call& call) {
+  const bool own_means = call.input_count() > 0;
+  const Value z = normal_draws(call, random_shape(call), random_dtype(call),
+                               own_means ? 0 : call.param(0, 0), call.param(1, 1));
+  if (!own_means) return z;
+  return map<Floats>(std::plus<>{}, z, per_element(call.input(0), z.shape()).as(z.dtype()));
 }
 
-Value gaussian(const Call& call) { return normal_draws(call).as(random_dtype(call)); }
+Value gaussian(const Call& call) { return draws_about_means(call).as(random_dtype(call)); }
 
 struct Exp {
   static constexpr int cost = 12;
@@ -64,7 +60,7 @@ struct Exp {
 };
 
 Value log_normal(const Call& call) {
-  return map<Floats>(Exp{}, normal_draws(call)).as(random_dtype(call));
+  return map<Floats>(Exp{}, draws_about_means(call)).as(random_dtype(call));
 }
 
 struct TruncatedNormal {
@@ -94,31 +90,9 @@ struct Exponential {
   template <class T>
   T operator()(Draw<T> draw) const {
     const T u = OfComplement ? 1 - draw.uniform() : draw.uniform();
-    return -math::log(std::max(u, std::numeric_limits<T>::min())) / T(lambda);
+    return exponential_of(u, T(lambda));
   }
 };
-
-/// The v at which P(a, v) = u. ln P is concave in ln v, so Newton's method converges there.
-[[gnu::noinline]] double gamma_quantile(double a, double u) {
-  if (u == 0) return 0;
-  double least = 0;
-  if (a < 20) {
-    least =
-        std::pow(u * std::tgamma(a + 1), 1 / a);  // P(a, v) < v^a / Gamma(a + 1), barely near 0.
-    if (least < 1e-17) return least;
-  }
-  // Wilson and Hilferty's cube, of Tukey's approximation to the normal quantile.
-  const double z = 4.91 * (std::pow(u, 0.14) - std::pow(1 - u, 0.14));
-  double v = std::max(least, a * std::pow(1 - (1 / (9 * a)) + (z / (3 * std::sqrt(a))), 3));
-  if (a > 1e18) return v;  // The spread is so small that this is right to nine digits.
-  for (int round = 0; round < 64; ++round) {
-    const double p = elementwise::incomplete_gamma(a, v).lower;
-    const double step = std::log(u / p) * p / (a * elementwise::gamma_leading_term(a, v));
-    v = std::max(least, v * std::exp(step));
-    if (std::abs(step) * std::sqrt(a + 1) < 1e-6) break;
-  }
-  return v;
-}
 
 struct Gamma {
   double alpha = 1;
@@ -158,6 +132,36 @@ Value linspace(const Call& call) {
 }
 
 }  // namespace
+
+// ln P(a, v) is concave in ln v, so Newton's method converges there.
+[[gnu::noinline]] double gamma_quantile(double a, double u) {
+  if (u == 0) return 0;
+  double least = 0;
+  if (a < 20) {
+    least =
+        std::pow(u * std::tgamma(a + 1), 1 / a);  // P(a, v) < v^a / Gamma(a + 1), barely near 0.
+    if (least < 1e-17) return least;
+  }
+  // Wilson and Hilferty's cube.
+  const double z = rough_normal_quantile(u);
+  double v = std::max(least, a * std::pow(1 - (1 / (9 * a)) + (z / (3 * std::sqrt(a))), 3));
+  if (a > 1e18) return v;  // The spread is so small that this is right to nine digits.
+  for (int round = 0; round < 64; ++round) {
+    const double p = elementwise::incomplete_gamma(a, v).lower;
+    const double step = std::log(u / p) * p / (a * elementwise::gamma_leading_term(a, v));
+    v = std::max(least, v * std::exp(step));
+    if (std::abs(step) * std::sqrt(a + 1) < 1e-6) break;
+  }
+  return v;
+}
+
+Value normal_draws(const Call& call, const Shape& shape, DType dtype, double mean, double stddev) {
+  return dispatch<Floats>(dtype, [&]<class T>() {
+    const Value z = call.allocate(dtype_of<T>(), shape);
+    call.run({}, {z}, GaussianPairs<T>{T(mean), T(stddev), z.size()}, OD_DRAWS);
+    return z;
+  });
+}
 
 void add_continuous(Ops& ops) {
   constexpr Category random = Category::random;

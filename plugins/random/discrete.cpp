@@ -176,7 +176,8 @@ struct PoissonTable {
 
 Value poisson(const Call& call) {
   const double lambda = call.param(0, 1);
-  require(lambda >= 0 && lambda <= 1e9, "lambda must be from 0 to 1e9, but is {}", lambda);
+  require(lambda >= 0 && lambda <= largest_poisson_mean, "lambda must be from 0 to 1e9, but is {}",
+          lambda);
   const Value z = call.allocate(DType::float64, random_shape(call));
   const auto kernel = [table = PoissonTable(lambda), size = z.size()](const Run& run, double* out) {
     invert(run, std::span<const double>(table.cumulative), std::span(out, size),

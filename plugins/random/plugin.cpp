@@ -3,4 +3,5 @@
 OPDOCK_PLUGIN("random", "1.0", ops) {
   opdock::random_ops::add_continuous(ops);
   opdock::random_ops::add_discrete(ops);
+  opdock::random_ops::add_named(ops);
 }

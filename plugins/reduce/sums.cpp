@@ -1,4 +1,5 @@
 // Sums, products, means and norms.
+#include "common/rescaled.hpp"
 #include "reduce.hpp"
 
 namespace opdock::reductions {
@@ -10,7 +11,7 @@ void add_sums(Ops& ops) {
   ops.fold<Norm1, Numbers>("abs_sum", {reduce_same, 4}).doc("The sum of |x|. Integers wrap.");
 
   ops.fold<Mean, AsFloats>("mean", {reduce_float, 0}).doc("The mean of x; NaN if there is none.");
-  ops.fold<MeanOf<Magnitude>, AsFloats>("abs_mean", {reduce_float, 1}).doc("The mean of |x|.");
+  ops.fold<SafeMeanOf<Magnitude>, AsFloats>("abs_mean", {reduce_float, 1}).doc("The mean of |x|.");
   ops.fold<Norm1, AsFloats>("norm1", {reduce_float, 2}).doc("The sum of |x|.");
   ops.fold<Norm2, AsFloats>("norm2", {reduce_float, 3}).doc("sqrt(sum(x^2)).");
   ops.fold<Norm2, AsFloats>("norm_frobenius", {reduce_float, 5}).doc("sqrt(sum(x^2)), as norm2.");

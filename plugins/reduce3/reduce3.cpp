@@ -1,7 +1,7 @@
 // Distances and similarities between two arrays.
 #include <opdock/plugin.hpp>
 
-#include "common/reductions.hpp"
+#include "common/rescaled.hpp"
 
 namespace opdock::reductions {
 namespace {
@@ -14,6 +14,7 @@ struct OfDifference {
   }
 };
 
+/// Each input has a scale of its own, as in rescaled.hpp, and the quotient cancels both.
 struct Cosine {
   bool as_distance;
 
@@ -22,24 +23,96 @@ struct Cosine {
   template <class T>
   struct Sums {
     T xy, xx, yy;
+
+    Sums scaled(T p, T q) const { return {xy * p * q, xx * p * p, yy * q * q}; }
   };
 
   template <class T>
-  Sums<T> identity() const {
-    return {};
+  struct Total {
+    static constexpr int members = 5;
+    T xy, xx, yy, x_scale, y_scale;
+
+    static Total of(Sums<T> given, T p, T q) { return {given.xy, given.xx, given.yy, p, q}; }
+    Sums<T> sums() const { return {xy, xx, yy}; }
+  };
+
+  struct FirstPass {
+    template <class T>
+    Sums<T> identity() const {
+      return {};
+    }
+    template <class T>
+    Sums<T> step(Sums<T> sums, T x, T y) const {
+      return merge(sums, {x * y, x * x, y * y});
+    }
+    template <class T>
+    Sums<T> merge(Sums<T> a, Sums<T> b) const {
+      return {a.xy + b.xy, a.xx + b.xx, a.yy + b.yy};
+    }
+  };
+
+  struct SecondPass;
+
+  template <class T>
+  Total<T> identity() const {
+    return {0, 0, 0, SafeRange<T>::boost, SafeRange<T>::boost};
   }
   template <class T>
-  Sums<T> step(Sums<T> sums, T x, T y) const {
-    return merge(sums, {x * y, x * x, y * y});
+  Total<T> step(Total<T> a, T x, T y) const {
+    return Total<T>::of(FirstPass{}.step(a.sums(), x * a.x_scale, y * a.y_scale), a.x_scale,
+                        a.y_scale);
+  }
+  template <class Block, class T = typename Block::Element>
+  void block(const Block& block) const {
+    const auto sums = block.reduce(FirstPass{});
+    int unsafe = 0;
+    block.set([&](int64_t lane) {
+      unsafe |= is_unsafe(sums[lane]);
+      return Total<T>::of(sums[lane], 1, 1);
+    });
+    if (unsafe != 0) sum_again<SecondPass>(block, sums);
   }
   template <class T>
-  Sums<T> merge(Sums<T> a, Sums<T> b) const {
-    return {a.xy + b.xy, a.xx + b.xx, a.yy + b.yy};
+  Total<T> merge(Total<T> a, Total<T> b) const {
+    const T p = std::min(a.x_scale, b.x_scale);
+    const T q = std::min(a.y_scale, b.y_scale);
+    const auto rescaled = [=](Total<T> part) {
+      return part.sums().scaled(p * SafeRange<T>::inverse(part.x_scale),
+                                q * SafeRange<T>::inverse(part.y_scale));
+    };
+    return Total<T>::of(FirstPass{}.merge(rescaled(a), rescaled(b)), p, q);
   }
   template <class T>
-  T finish(Sums<T> sums, int64_t /*count*/) const {
-    const T similarity = sums.xy / (std::sqrt(sums.xx) * std::sqrt(sums.yy));
+  T finish(Total<T> total, int64_t /*count*/) const {
+    const auto [xy, xx, yy] = total.sums();
+    const T similarity = xy / (std::sqrt(xx) * std::sqrt(yy));
     return as_distance ? 1 - similarity : similarity;
+  }
+
+ private:
+  template <class T>
+  static int is_unsafe(Sums<T> sums) {
+    return SafeRange<T>::exceeded_by(sums.xx) | SafeRange<T>::exceeded_by(sums.yy);
+  }
+
+  template <class Pass, class Block, class Plain, class T = typename Block::Element>
+  [[gnu::noinline]] static void sum_again(const Block block, const Plain& plain) {
+    const auto scaled = block.reduce(Pass{}, [&](int64_t lane) {
+      return Total<T>{0, 0, 0, SafeRange<T>::scale_for(plain[lane].xx),
+                      SafeRange<T>::scale_for(plain[lane].yy)};
+    });
+    block.set([&](int64_t lane) {
+      return is_unsafe(plain[lane]) == 0 ? Total<T>::of(plain[lane], 1, 1) : scaled[lane];
+    });
+  }
+};
+
+struct Cosine::SecondPass : Cosine {
+  static constexpr int cost = second_pass_cost;
+
+  template <class T>
+  Total<T> merge(Total<T> a, Total<T> b) const {
+    return Total<T>::of(FirstPass{}.merge(a.sums(), b.sums()), a.x_scale, a.y_scale);
   }
 };
 
@@ -114,7 +187,7 @@ OPDOCK_PLUGIN("reduce3", "1.0", ops) {
   };
   ops.fold<SumOf<OfDifference<Magnitude>>, AsFloats>("manhattan_distance", {reduce3, 0})
       .doc("sum(|x - y|).");
-  ops.fold<RootSumOf<OfDifference<Squared>>, AsFloats>("euclidean_distance", {reduce3, 1})
+  ops.fold<Norm2Of<OfDifference<Itself>>, AsFloats>("euclidean_distance", {reduce3, 1})
       .doc("sqrt(sum((x - y)^2)).");
   ops.op("cosine_similarity", {reduce3, 2}, cosine(false))
       .doc("sum(x*y)/(norm2(x)*norm2(y)); NaN if either is all zero.");

@@ -1,20 +1,42 @@
 // Ops that rank the elements along the last axis.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "common/shares.hpp"
 #include "search.hpp"
 
 namespace opdock::search {
 namespace {
 
+/// A number that sorts as `value` does, with -0 equal to 0 and every NaN above infinity.
+template <class T>
+uint64_t sort_key(T value) {
+  constexpr uint64_t top = uint64_t{1} << 63;
+  if constexpr (std::floating_point<T>) {
+    if (std::isnan(value)) return ~uint64_t{0};
+    const auto bits = std::bit_cast<uint64_t>(value + 0.0);
+    return bits < top ? bits | top : ~bits;
+  } else {
+    return convert<uint64_t>(value) ^ (std::is_signed_v<T> ? top : 0);
+  }
+}
+
+/// An element being sorted. Ties go by position, so the order is total whatever the type.
+struct Entry {
+  uint64_t key;
+  int64_t position;
+
+  bool operator<(const Entry& other) const {
+    return key < other.key || (key == other.key && position < other.position);
+  }
+};
+
+[[gnu::noinline]] void sort(std::span<Entry> entries) { std::sort(entries.begin(), entries.end()); }
+
 /// Puts entry n where sorting would, with the smaller ones before it.
 [[gnu::noinline]] void partition_at(std::span<Entry> entries, int64_t n) {
   std::nth_element(entries.begin(), entries.begin() + n, entries.end());
-}
-
-/// Room for `count` entries for each thread.
-OPDOCK_PREPARING Value allocate_entries(const Call& call, int64_t count) {
-  return call.allocate(DType::uint8, {call.threads(), count, sizeof(Entry)});
 }
 
 OPDOCK_PREPARING Shape leading_axes(const Value& x) {
@@ -27,21 +49,20 @@ OPDOCK_PREPARING Shape leading_axes(const Value& x) {
 template <class T>
 struct TopK {
   static constexpr int64_t block = 32;
-  int64_t rows, width, k;
+  Shares rows;
+  int64_t width, k;
 
   int64_t capacity() const { return std::min(width, (2 * k) + block); }
 
   void operator()(const Run& run, const T* x, T* values, int64_t* positions,
                   std::byte* scratch) const {
-    run.parallel_for(rows, (2 * width) + (200 * k), [&](int64_t begin, int64_t end, int worker) {
-      Entry* best = reinterpret_cast<Entry*>(scratch) + (worker * capacity());
-      for (int64_t row = begin; row < end; ++row) {
-        find(x + (row * width), best);
-        sort({best, best + k});
-        for (int64_t j = 0; j < k; ++j) {
-          positions[(row * k) + j] = best[j].position;
-          values[(row * k) + j] = x[(row * width) + best[j].position];
-        }
+    rows.for_each(run, (2 * width) + (200 * k), [&](int64_t row, int64_t share) {
+      Entry* best = reinterpret_cast<Entry*>(scratch) + (share * capacity());
+      find(x + (row * width), best);
+      sort({best, best + k});
+      for (int64_t j = 0; j < k; ++j) {
+        positions[(row * k) + j] = best[j].position;
+        values[(row * k) + j] = x[(row * width) + best[j].position];
       }
     });
   }
@@ -81,12 +102,13 @@ OPDOCK_PREPARING void top_k(const Call& call) {
   if (call.input_count() > 1) k = read_integer(call.input(1), "k");
   const Shape leading = leading_axes(x);
   require(k >= 0 && k <= x.dim(-1), "k must be from 0 to {}, but is {}", x.dim(-1), k);
-  const Value values = call.allocate(wide_type(x.dtype()), joined(leading, {k}));
+  const Value values = call.allocate(compute_type(x.dtype()), joined(leading, {k}));
   const Value positions = call.allocate(DType::int64, values.shape());
   if (values.size() > 0)
-    dispatch<WideTypes>(values.dtype(), [&]<class T>() {
-      const TopK<T> kernel{element_count(leading), x.dim(-1), k};
-      call.run({x}, {values, positions, allocate_entries(call, kernel.capacity())}, kernel);
+    dispatch<AllTypes>(values.dtype(), [&]<class T>() {
+      const TopK<T> kernel{{call, element_count(leading)}, x.dim(-1), k};
+      const int64_t bytes = checked_product(kernel.capacity(), sizeof(Entry));
+      call.run({x}, {values, positions, kernel.rows.scratch(call, DType::uint8, bytes)}, kernel);
     });
   call.result(values.as(x.dtype()));
   call.result(positions);
@@ -94,27 +116,24 @@ OPDOCK_PREPARING void top_k(const Call& call) {
 
 OPDOCK_PREPARING Value nth_element(const Call& call) {
   const Value x = call.input(0);
-  const Value result = call.allocate(wide_type(x.dtype()), leading_axes(x));
-  const int64_t rows = result.size();
+  const Value result = call.allocate(compute_type(x.dtype()), leading_axes(x));
+  const Shares rows(call, result.size());
   const int64_t width = x.dim(-1);
   const int64_t n = read_integer(call.input(1), "n");
   require(n >= 0 && n < width, "n must be below {} and not negative, but is {}", width, n);
   const int64_t place = call.iarg(0, 0) != 0 ? width - 1 - n : n;
-  if (rows > 0)
-    dispatch<WideTypes>(result.dtype(), [&]<class T>() {
-      call.run({x}, {result, allocate_entries(call, width)},
-               [=](const Run& run, const T* in, T* out, std::byte* scratch) {
-                 run.parallel_for(rows, 50 * width, [&](int64_t begin, int64_t end, int worker) {
-                   Entry* entries = reinterpret_cast<Entry*>(scratch) + (worker * width);
-                   for (int64_t row = begin; row < end; ++row) {
-                     const T* values = in + (row * width);
-                     for (int64_t i = 0; i < width; ++i) entries[i] = {sort_key(values[i]), i};
-                     partition_at({entries, entries + width}, place);
-                     out[row] = values[entries[place].position];
-                   }
-                 });
+  dispatch<AllTypes>(result.dtype(), [&]<class T>() {
+    call.run({x}, {result, rows.scratch(call, result.dtype(), width)},
+             [=](const Run& run, const T* in, T* out, T* scratch) {
+               rows.for_each(run, 50 * width, [&](int64_t row, int64_t share) {
+                 T* values = scratch + (share * width);
+                 std::copy_n(in + (row * width), width, values);
+                 std::nth_element(values, values + place, values + width,
+                                  [](T a, T b) { return sort_key(a) < sort_key(b); });
+                 out[row] = values[place];
                });
-    });
+             });
+  });
   return result.as(x.dtype());
 }
 
@@ -126,7 +145,8 @@ bool is_in_top(const T* scores, int64_t classes, int64_t target, int64_t k) {
   int faults = 0;
   for (int64_t i = 0; i < classes; ++i) {
     better += scores[i] > scores[target];
-    faults |= !(std::abs(scores[i]) <= std::numeric_limits<T>::max());
+    if constexpr (std::floating_point<T>)
+      faults |= !(std::abs(scores[i]) <= std::numeric_limits<T>::max());
   }
   return better < k && faults == 0;
 }
@@ -141,7 +161,7 @@ OPDOCK_PREPARING Value in_top_k(const Call& call) {
   const int64_t rows = targets.size();
   const int64_t classes = scores.dim(-1);
   const Value result = call.allocate(DType::boolean, targets.shape());
-  dispatch<Floats>(is_float(scores.dtype()) ? scores.dtype() : DType::float64, [&]<class T>() {
+  dispatch<AllTypes>(scores.dtype(), [&]<class T>() {
     call.run({scores, targets}, {result},
              [=](const Run& run, const T* x, const int64_t* target, bool* found) {
                run.parallel_for(rows, classes, [&](int64_t begin, int64_t end) {
@@ -154,8 +174,6 @@ OPDOCK_PREPARING Value in_top_k(const Call& call) {
 }
 
 }  // namespace
-
-[[gnu::noinline]] void sort(std::span<Entry> entries) { std::sort(entries.begin(), entries.end()); }
 
 OPDOCK_PREPARING void add_ranking(Ops& ops) {
   ops.op("top_k", top_k)

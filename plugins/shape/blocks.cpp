@@ -1,4 +1,4 @@
-// Ops that repeat a tensor, or move blocks of it between axes. Each is one strided copy.
+// Ops that repeat a tensor, or move blocks of it between axes. Each is a strided copy.
 #include "shape.hpp"
 
 namespace opdock::shape_ops {
@@ -60,6 +60,51 @@ OPDOCK_PREPARING Value tile(const Call& call) {
   return result;
 }
 
+OPDOCK_PREPARING Value repeat(const Call& call) {
+  const Value x = call.input(0);
+  Shape counts = call.iargs();
+  require(!counts.empty(), "needs the axis as its last integer argument");
+  const int64_t axis = normalize_axis(counts.back(), x.rank());
+  counts.pop_back();
+  if (counts.empty()) counts = read_list(call.input(1), "repeats");
+  require(counts.size() == 1 || std::ssize(counts) == x.dim(axis),
+          "axis {} of {} needs 1 count or one for each position, but got {}", axis, x.shape(),
+          counts.size());
+  // With one count, the whole axis is one stretch.
+  const int64_t stretch = counts.size() == 1 ? x.dim(axis) : 1;
+  Shape sizes = x.shape();
+  sizes[axis] = 0;
+  for (const int64_t count : counts) {
+    require(count >= 0, "a count must not be negative, but is {}", count);
+    sizes[axis] = checked_sum(sizes[axis], checked_product(count, stretch));
+  }
+  const Value result = allocate_like(call, x, x.dtype(), sizes);
+  if (result.size() == 0) return result;
+  for (int64_t k = 0, filled = 0; k < std::ssize(counts); filled += counts[k++] * stretch) {
+    if (counts[k] == 0) continue;
+    Pairing pairing(result.slice(axis, filled, counts[k] * stretch), x.slice(axis, k, stretch));
+    for (int64_t other = 0; other < x.rank(); ++other)
+      pairing.add_blocks(other, other == axis ? counts[k] : 1, 0);
+    pairing.first().assign(pairing.second());
+  }
+  return result;
+}
+
+OPDOCK_PREPARING void meshgrid(const Call& call) {
+  require(call.input_count() <= OD_MAX_RANK, "takes at most {} inputs, but got {}",
+          int{OD_MAX_RANK}, call.input_count());
+  const bool swaps = call.iarg(0, 1) != 0 && call.input_count() > 1;
+  const auto axis_of = [=](int64_t input) { return swaps && input < 2 ? 1 - input : input; };
+  Shape sizes(call.input_count());
+  for (int64_t k = 0; k < call.input_count(); ++k) sizes[axis_of(k)] = call.input(k).size();
+  for (int64_t k = 0; k == 0 || k < call.input_count(); ++k) {
+    const Value x = call.input(k);
+    Shape line(sizes.size(), 1);
+    line[axis_of(k)] = x.size();
+    call.result(x.reshape(line).broadcast(sizes));
+  }
+}
+
 OPDOCK_PREPARING int64_t divided(const Value& x, int64_t axis, int64_t block) {
   require(x.dim(axis) % block == 0, "axis {} of {} is not a multiple of {}", axis, x.shape(),
           block);
@@ -76,17 +121,18 @@ OPDOCK_PREPARING Pairing pair_batches(const Value& space, const Value& batch, co
   return pairing;
 }
 
-OPDOCK_PREPARING Shape read_block(const Call& call) {
-  Shape block = read_list(call.input(1), "block sizes");
+/// From the second input, or for images from the first integer argument, which serves both axes.
+OPDOCK_PREPARING Shape read_block(const Call& call, bool is_square) {
+  Shape block = is_square ? Shape(2, call.iarg(0)) : read_list(call.input(1), "block sizes");
   require(std::ssize(block) < call.input(0).rank(), "shape {} has too few axes for block {}",
           call.input(0).shape(), block);
   for (const int64_t size : block) require(size > 0, "block {} must be positive", block);
   return block;
 }
 
-OPDOCK_PREPARING Value space_to_batch_nd(const Call& call) {
-  const Shape block = read_block(call);
-  Shape widths = joined({0, 0}, read_widths(call.input(2), std::ssize(block)));
+OPDOCK_PREPARING Value space_to_batch(const Call& call, bool is_square) {
+  const Shape block = read_block(call, is_square);
+  Shape widths = joined({0, 0}, read_widths(call.input(is_square ? 1 : 2), std::ssize(block)));
   widths.resize(2 * call.input(0).rank());
   const Value space = call.input(0).pad(widths);
   Shape sizes = space.shape();
@@ -99,10 +145,10 @@ OPDOCK_PREPARING Value space_to_batch_nd(const Call& call) {
   return batch;
 }
 
-OPDOCK_PREPARING Value batch_to_space_nd(const Call& call) {
+OPDOCK_PREPARING Value batch_to_space(const Call& call, bool is_square) {
   const Value batch = call.input(0);
-  const Shape block = read_block(call);
-  const Shape crops = read_widths(call.input(2), std::ssize(block));
+  const Shape block = read_block(call, is_square);
+  const Shape crops = read_widths(call.input(is_square ? 1 : 2), std::ssize(block));
   Shape sizes = batch.shape();
   sizes[0] = divided(batch, 0, element_count(block));
   for (size_t k = 0; k < block.size(); ++k) sizes[k + 1] = checked_product(sizes[k + 1], block[k]);
@@ -161,14 +207,31 @@ OPDOCK_PREPARING void add_blocks(Ops& ops) {
       .doc("x repeated along each axis as often as the second input or the arguments say")
       .params("repeats...")
       .sample("float32[2,3] --iargs=2,2");
-  ops.op("space_to_batch_nd", space_to_batch_nd)
+  ops.op("repeat", repeat)
+      .doc("NumPy's repeat along an axis; the counts may also be a second input")
+      .params("counts...,axis")
+      .sample("float32[2,3] --iargs=2,1")
+      .sample("float32[2,3] --iargs=1,0,2,1");
+  ops.op("meshgrid", meshgrid)
+      .doc("Each input repeated over a grid with an axis for each; cartesian swaps the first two")
+      .params("cartesian=1")
+      .sample("float32[2] float32[3]");
+  ops.op("space_to_batch_nd", [](const Call& call) { return space_to_batch(call, false); })
       .doc(
           "x, padded by the third input, with the positions within blocks (the second) moved to "
           "axis 0")
       .sample("float32[2,3,4,2] int32[2]=2,2 int32[2,2]=1,0,0,0");
-  ops.op("batch_to_space_nd", batch_to_space_nd)
+  ops.op("batch_to_space_nd", [](const Call& call) { return batch_to_space(call, false); })
       .doc("The inverse of space_to_batch_nd; the third input holds the crops")
       .sample("float32[8,2,2,2] int32[2]=2,2 int32[2,2]=1,0,0,0");
+  ops.op("space_to_batch", [](const Call& call) { return space_to_batch(call, true); })
+      .doc("space_to_batch_nd with a square block; the second input holds the padding")
+      .params("block")
+      .sample("float32[2,3,4,2] int32[2,2]=1,0,0,0 --iargs=2");
+  ops.op("batch_to_space", [](const Call& call) { return batch_to_space(call, true); })
+      .doc("The inverse of space_to_batch; the second input holds the crops")
+      .params("block")
+      .sample("float32[8,2,2,2] int32[2,2]=1,0,0,0 --iargs=2");
   ops.op("space_to_depth", space_to_depth)
       .doc("Images with each square block of pixels moved into the channels")
       .params("block,channels_last=1")

@@ -27,6 +27,24 @@ OPDOCK_PREPARING Value filled_like(const Call& call, bool value) {
 Value zeros_as(const Call& call) { return filled_like(call, false); }
 Value ones_as(const Call& call) { return filled_like(call, true); }
 
+/// ND4J may leave the memory as it finds it. Zeros are one such outcome.
+OPDOCK_PREPARING Value create(const Call& call) {
+  return call.constant(false).as(coded_type(call, 1)).broadcast(read_shape(call.input(0)));
+}
+
+/// As in ND4J, the least of a float type is its least positive normal number.
+OPDOCK_PREPARING Value limit_of_type(const Call& call) {
+  const DType type = coded_type(call, 0);
+  require(call.iarg(1) == 0 || call.iarg(1) == 1,
+          "the limit must be 0 (the least) or 1 (the greatest), but is {}", call.iarg(1));
+  const bool greatest = call.iarg(1) == 1;
+  if (type == DType::float16) return call.constant(greatest ? 0x1.ffcp15 : 0x1p-14).as(type);
+  if (type == DType::bfloat16) return call.constant(greatest ? 0x1.fep127 : 0x1p-126).as(type);
+  return dispatch<AllTypes>(type, [&]<class T>() {
+    return call.constant(greatest ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min());
+  });
+}
+
 OPDOCK_PREPARING Value eye(const Call& call) {
   Shape given = without_order_marker(call.iargs());
   if (given.empty())
@@ -147,6 +165,15 @@ OPDOCK_PREPARING void add_creation(Ops& ops) {
       .sample("int32[2]=2,3 float32[]");
   ops.op("zeros_as", zeros_as).alias("zeroslike,zeros_like").doc("Zeros in the shape of x");
   ops.op("ones_as", ones_as).doc("Ones in the shape of x");
+  ops.op("create", create)
+      .doc("Zeros of the shape in the input")
+      .params("order,type_code")
+      .sample("int64[2]=2,3 --iargs=99,5");
+  ops.op("min_max_datatype", limit_of_type)
+      .doc(
+          "The least or greatest value of a type; the least float is the least positive normal one")
+      .params("type_code,greatest")
+      .sample("--iargs=5,1");
   ops.op("eye", eye)
       .doc("Matrices with ones on the diagonal and zeros elsewhere")
       .params("rows,columns=rows,batch...")

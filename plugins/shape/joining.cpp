@@ -130,7 +130,7 @@ OPDOCK_PREPARING void add_joining(Ops& ops) {
       .params("axis,axis_is_last_input=false")
       .sample("float32[2,3] float32[2,1] --iargs=1");
   ops.op("stack", stack)
-      .alias("pack,Pack")
+      .alias("pack,Pack,parallel_stack")
       .doc("The inputs joined along a new axis")
       .params("axis=0")
       .sample("float32[2,3] float32[2,3] --iargs=1");

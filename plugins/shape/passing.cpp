@@ -72,15 +72,7 @@ OPDOCK_PREPARING Value check_numerics(const Call& call) {
   return map<Floats>(RequireFinite{in.size() > 1 ? quoted(elements<uint8_t>(in[1])) : ""}, in[0]);
 }
 
-/// The requested type, else the one whose code is the first integer or type argument.
-OPDOCK_PREPARING DType target_type(const Call& call) {
-  const int64_t argument = call.iarg(0, static_cast<int64_t>(call.darg(0, DType{})));
-  const DType type = call.dtype(DType(convert<int32_t>(static_cast<double>(argument))));
-  require(!name(type).empty(), "needs the code of a type to convert to, but got {}", argument);
-  return type;
-}
-
-OPDOCK_PREPARING Value cast(const Call& call) { return call.input(0).as(target_type(call)); }
+OPDOCK_PREPARING Value cast(const Call& call) { return call.input(0).as(coded_type(call, 0)); }
 
 /// The bytes of x as a type that is no wider. A narrower one adds a last axis.
 OPDOCK_PREPARING Value view_as(const Value& x, DType type) {
@@ -93,7 +85,7 @@ OPDOCK_PREPARING Value view_as(const Value& x, DType type) {
 
 OPDOCK_PREPARING Value bitcast(const Call& call) {
   const Value x = call.input(0);
-  const DType type = target_type(call);
+  const DType type = coded_type(call, 0);
   require(type != DType::boolean || x.dtype() == type, "the bytes of {} are not all valid as bool",
           x.dtype());
   const int64_t pieces = size_of(type) / size_of(x.dtype());

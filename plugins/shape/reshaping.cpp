@@ -110,6 +110,9 @@ OPDOCK_PREPARING void add_reshaping(Ops& ops) {
   ops.op("shapes_of", shapes_of).doc("The shape of each input");
   ops.op("rank", rank).doc("The number of axes of x");
   ops.op("size", size).doc("The number of elements of x");
+  ops.op("is_numeric_tensor",
+         [](const Call& call) { return call.constant(call.input(0).dtype() != DType::boolean); })
+      .doc("Whether x has any type but bool");
   ops.op("size_at", size_at)
       .doc("The size of one axis of x")
       .params("axis")
@@ -118,6 +121,7 @@ OPDOCK_PREPARING void add_reshaping(Ops& ops) {
       .doc("The shape to which two shapes broadcast")
       .sample("int32[2]=2,1 int32[1]=3");
   ops.op("reshape", reshape)
+      .alias("set_shape")
       .doc(
           "x in row-major order under the shape in the second input or the arguments; one -1 is "
           "inferred")

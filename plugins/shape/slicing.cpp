@@ -159,6 +159,39 @@ OPDOCK_PREPARING Value strided_slice(const Call& call) {
   return x.reshape(joined(sizes, subshape(x.shape(), axis)));
 }
 
+/// Each input after the first is one of ND4J's indices: its kind, two numbers of no use here, and
+/// then a position, or (begin, end, step, whether the end is included).
+OPDOCK_PREPARING Value create_view(const Call& call) {
+  enum Kind : int64_t { point, interval, all, new_axis };
+  Value x = call.input(0);
+  Shape sizes;
+  int64_t axis = 0;
+  for (int64_t k = 1; k < call.input_count(); ++k) {
+    const Shape index = read_list(call.input(k), "an index");
+    const int64_t kind = index.empty() ? -1 : index[0];
+    require(kind == all || kind == new_axis || (kind == point && index.size() >= 4) ||
+                (kind == interval && index.size() >= 7 && index[5] != 0),
+            "{} is not a point, an interval, a whole axis or a new one", index);
+    if (kind == new_axis) {
+      sizes.push_back(1);
+      continue;
+    }
+    const auto place = [size = x.dim(axis)](int64_t at) { return at < 0 ? at + size : at; };
+    if (kind == point) x = x.slice(axis, place(index[3]), 1);
+    if (kind == interval) {
+      const int64_t beyond = index[6] == 0 ? 0 : index[5] > 0 ? 1 : -1;
+      const int64_t end = checked_sum(place(index[4]), beyond);
+      x = python_slice(
+          x, axis, index[3],
+          end < 0 && index[5] < 0 ? std::nullopt : std::optional(std::max<int64_t>(end, 0)),
+          index[5]);
+    }
+    if (kind != point) sizes.push_back(x.dim(axis));
+    ++axis;
+  }
+  return x.reshape(joined(sizes, subshape(x.shape(), axis)));
+}
+
 OPDOCK_PREPARING Value reverse(const Call& call) {
   Value x = call.input(0);
   const Shape axes = input_or_iargs(call, 1, "axes");
@@ -202,6 +235,9 @@ OPDOCK_PREPARING void add_slicing(Ops& ops) {
           "begin_mask=0,ellipsis_mask=0,end_mask=0,new_axis_mask=0,shrink_mask=0,starts...,"
           "ends...,steps...")
       .sample("float32[3,4] --iargs=0,0,2,0,1,1,-1,2,0,1,-2");
+  ops.op("create_view", create_view)
+      .doc("The part of x that further inputs name, each encoding one of ND4J's indices")
+      .sample("float32[3,4] int64[5]=0,1,1,2,1 int64[7]=1,2,1,1,3,1,0");
   ops.op("reverse", reverse)
       .alias("reverse_v2")
       .doc("x flipped along the axes in the second input or the arguments")

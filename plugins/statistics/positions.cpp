@@ -12,11 +12,18 @@ Value position(const Value& x, const Shape& axes, bool keep_dims) {
   return fold<Types<float, double, int64_t, uint64_t>>(F{}, wide, axes, keep_dims);
 }
 
-template <class F>
+/// |x|, in a type that holds that of the lowest integer too.
+Value magnitudes(const Value& x) {
+  if (is_float(x.dtype())) return map<Floats>(reductions::Magnitude{}, x);
+  if (x.dtype() == DType::uint64) return x;
+  return map<uint64_t(int64_t)>([](int64_t v) { return elementwise::magnitude(v); }, x);
+}
+
+template <class F, bool OfMagnitudes = false>
 Value arg_extreme(const Call& call) {
   const Shape axes = requested_axes(call);
   const bool keep_dims = (call.keep_dims() || call.barg(0, false)) && !axes.empty();
-  return position<F>(call.input(0), axes, keep_dims);
+  return position<F>(OfMagnitudes ? magnitudes(call.input(0)) : call.input(0), axes, keep_dims);
 }
 
 struct Positions {
@@ -50,6 +57,10 @@ void add_positions(Ops& ops) {
       .params("axes...,keep_dims=false");
   add("argmin", arg_extreme<reductions::ArgMin>,
       "The first position of the least x, row-major within the axes.")
+      .params("axes...,keep_dims=false");
+  add("argamax", arg_extreme<reductions::ArgMax, true>, "argmax of |x|.")
+      .params("axes...,keep_dims=false");
+  add("argamin", arg_extreme<reductions::ArgMin, true>, "argmin of |x|.")
       .params("axes...,keep_dims=false");
   add("ismax", ismax, "True at the element that argmax picks, false elsewhere.").params("axes...");
 }

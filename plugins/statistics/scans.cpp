@@ -59,11 +59,11 @@ Value scan(const Call& call) {
   const int64_t count = std::ssize(axes);
 
   // Several axes are brought together, and then scanned as one.
-  Value x = is_integer(input.dtype()) ? input.as(DType::int64) : input;
+  Value x = input;
   for (int64_t k = 0; k < count; ++k) x = x.move_axis(axes[k], first + k);
   const Shape shape = x.shape();
   Value y = call.allocate(compute_type(x.dtype()), shape);
-  dispatch<Types<float, double, int64_t>>(x.dtype(), [&]<class T>() {
+  dispatch<Numbers>(x.dtype(), [&]<class T>() {
     if (x.size() == 0) return;
     call.run({x}, {y},
              Scan<F, T>{element_count(shape, 0, first), element_count(shape, first, first + count),
