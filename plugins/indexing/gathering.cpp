@@ -157,21 +157,19 @@ OPDOCK_PREPARING void dynamic_partition(const Call& call) {
   });
   const Shape row = subshape(x.shape(), labels.rank());
   std::vector<Value> writes{call.allocate(DType::int64, {count})};
-  for (const int64_t size : sizes) {
-    writes.push_back(call.allocate(x.dtype(), joined({size}, row)));
-    call.result(writes.back());
-  }
-  if (x.size() == 0) return;
+  for (const int64_t size : sizes) writes.push_back(call.allocate(x.dtype(), joined({size}, row)));
   call.run({x, labels}, writes,
            [count, reader = BlockReader<int64_t>(labels.dtype()), rows = labels.size(),
             bytes = element_count(row) * size_of(x.dtype())](
                const Run& run, const std::byte* in, const std::byte* parts, int64_t* filled) {
+             if (bytes == 0) return;
              std::fill_n(filled, count, 0);
              reader.for_each(parts, rows, [&](int64_t i, int64_t part) {
                std::memcpy(run.out<std::byte>(1 + part) + (filled[part]++ * bytes),
                            in + (i * bytes), bytes);
              });
            });
+  for (int64_t part = 0; part < count; ++part) call.result(writes[1 + part]);
 }
 
 OPDOCK_PREPARING Value invert_permutation(const Call& call) {

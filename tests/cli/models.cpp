@@ -165,6 +165,39 @@ BOOST_AUTO_TEST_CASE(warns_of_an_imported_softmax_only_above_rank_2) {
   BOOST_TEST(warned_nodes(graph) == Words{"attention/Softmax"});
 }
 
+BOOST_AUTO_TEST_CASE(warns_of_the_random_draws_that_an_output_needs) {
+  GraphFile graph;
+  const int x = graph.placeholder("x", {-1, 3});
+  graph.node("y", "add", {x, graph.node("shuffled", "random_shuffle", {x})});
+  BOOST_TEST(warned_nodes(graph) == Words{"shuffled"});
+  graph.save("model.fb");
+  BOOST_TEST(contains(shell("opdock bundle model.fb made").err, "draws random numbers"));
+}
+
+BOOST_AUTO_TEST_CASE(a_graph_that_an_op_would_refuse_is_not_runnable) {
+  GraphFile graph;
+  const int x = graph.placeholder("x", {-1, 8, 8, 3});
+  const int size = graph.constant("size", Tensor::of<int32_t>({4, 4}));
+  graph.node("y", "image_resize", {graph.node("z", "softmax", {x}), size}, {.iargs = {9}});
+  graph.save("model.fb");
+  const json report = json::parse(shell("opdock inspect model.fb --json").out);
+  BOOST_TEST(report["runnable"] == false);
+  BOOST_TEST(report["missing"][0]["refused"] == true);
+  BOOST_TEST(contains(shell("opdock inspect model.fb").out, "the method must be from 0 to 7"));
+  BOOST_TEST(fails("opdock bundle model.fb made", "the method must be from 0 to 7"));
+  BOOST_TEST(!fs::exists("made"));
+  output_of("opdock bundle model.fb made --force");
+  BOOST_TEST(fs::exists("made/bin/opdock"));
+}
+
+BOOST_AUTO_TEST_CASE(a_size_that_the_file_leaves_open_is_no_reason_to_refuse) {
+  GraphFile graph;
+  const int shape = graph.constant("shape", Tensor::of<int64_t>({7, 11}));
+  graph.node("y", "reshape", {graph.placeholder("x", {-1}), shape});
+  graph.save("model.fb");
+  BOOST_TEST(json::parse(output_of("opdock inspect model.fb --json"))["runnable"] == true);
+}
+
 BOOST_AUTO_TEST_CASE(draws_nodes_constants_and_links) {
   GraphFile graph;
   const int x = graph.placeholder("x", {-1, 2});
@@ -340,6 +373,18 @@ BOOST_AUTO_TEST_CASE(a_declared_size_is_checked_before_it_is_allocated) {
   BOOST_TEST(refuses("exec tanh x.npy", "4000000000 bytes"));
   write_npy("4611686018427387904, 4");
   BOOST_TEST(refuses("exec tanh x.npy", "too large"));
+}
+
+BOOST_AUTO_TEST_CASE(a_stack_of_128_kib) {
+  save_array("m.npy", random_tensor(DType::float64, {200, 200}, 1));
+  output_of("opdock exec matmul m.npy m.npy --iargs 1,0 --save square.npy");
+  const std::string start =
+      (sanitized ? ""s : "ulimit -s 128; "s) + "opdock --threads 1 exec --save out.npz ";
+  for (const char* call :
+       {"svd m.npy --iargs 1,1", "svd m.npy --iargs 0,0", "qr m.npy", "lu m.npy", "eig m.npy",
+        "matrix_inverse m.npy", "solve m.npy m.npy", "lstsq m.npy m.npy", "cholesky square.npy",
+        "sqrtm square.npy", "matmul m.npy m.npy"})
+    output_of(start + call);
 }
 
 BOOST_AUTO_TEST_CASE(memory_that_cannot_be_had_is_an_error) {

@@ -24,7 +24,12 @@ BOOST_AUTO_TEST_SUITE(reading)
 BOOST_AUTO_TEST_CASE(other_files_are_named_for_what_they_are) {
   BOOST_TEST(refused("", "empty"));
   BOOST_TEST(refused("SDNB and so on", ".sdnb"));
-  BOOST_TEST(refused("PK\x03\x04 and so on", ".sdz"));
+  BOOST_TEST(refused("PK\x03\x04 model.shard0-of-1.sdnb", "it is an .sdz"));
+  BOOST_TEST(refused("PK\x03\x04 configuration.json", "it is a Deeplearning4j model"));
+  BOOST_TEST(refused("PK\x03\x04 and so on", "it is a ZIP archive"));
+  BOOST_TEST(throws([] { Graph::load(data_path("graphs/api.npz")); }, "it is an .npz"));
+  BOOST_TEST(refused("\x0A\x10\x0A\x01x\x12\x0BPlaceholder", "it is a TensorFlow graph"));
+  BOOST_TEST(refused("\x08\x01\x12\x04\x0A\x02\x0A\x01", "it is a TensorFlow SavedModel"));
   BOOST_TEST(refused("\x93NUMPY and so on", ".npy"));
   BOOST_TEST(refused("Some text that is long enough to hold a table.", "not a SameDiff graph"));
   BOOST_TEST(refused(std::string(64, '\0'), "not a SameDiff graph"));
@@ -106,6 +111,23 @@ BOOST_AUTO_TEST_CASE(training_losses_are_not_among_a_graphs_own_outputs) {
   const Graph graph = Graph::load(recorded("files", "trained"));
   BOOST_TEST(graph.outputs() == std::vector<std::string>{"probabilities"});
   BOOST_TEST(graph.inputs().size() == 1);
+}
+
+BOOST_AUTO_TEST_CASE(nor_are_a_handwritten_loss_and_an_importers_leftovers) {
+  const NamedTensors arrays = load_arrays(data_path("graphs/api.npz"));
+  for (const std::string name : {"model.example_manualloss_b5", "onnx.Resize_linear"}) {
+    NamedTensors inputs;
+    std::vector<std::string> wanted;
+    for (const auto& [member, array] : arrays) {
+      if (member.starts_with(name + "/in/")) inputs[member.substr(name.size() + 4)] = array;
+      if (member.starts_with(name + "/out/")) wanted.push_back(member.substr(name.size() + 5));
+    }
+    inputs.erase("label");
+    std::vector<std::string> given;
+    for (const auto& [label, result] : Graph::load(recorded("api", name)).run(inputs))
+      given.push_back(label);
+    BOOST_TEST(given == wanted);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(a_loops_own_outputs_are_its_exits) {

@@ -41,7 +41,7 @@ void check_case(const NamedTensors& parts) {
 }
 
 std::vector<std::string> archives() {
-  return {"beta7", "chains", "conv", "custom", "files", "flow", "legacy", "m1"};
+  return {"api", "beta7", "chains", "conv", "custom", "files", "flow", "legacy", "m1", "options"};
 }
 
 void check_archive(const std::string& archive) {

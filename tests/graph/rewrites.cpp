@@ -169,6 +169,52 @@ BOOST_AUTO_TEST_CASE(absorbing_keeps_quotients_exact_and_survives_a_large_mean) 
       close(run("scaled", Tensor::of<float>({1e4}, {1, 1})), Tensor::of<float>({0}, {1, 1})));
 }
 
+BOOST_AUTO_TEST_CASE(constants_after_a_product_are_not_merged_if_that_would_change_the_answer) {
+  struct Chain {
+    float x;
+    std::vector<std::pair<char, float>> steps;
+  };
+  for (const Chain& chain :
+       std::vector<Chain>{{0.3F, {{'+', -1e9F}, {'+', 1e9F}}},
+                          {2.6F, {{'+', 12582912}, {'+', -12582912}}},
+                          {3e29F, {{'*', 1e-25F}, {'*', 1e-25F}, {'*', 1e30F}}},
+                          {1e-30F, {{'*', 1e30F}, {'*', 1e30F}}},
+                          {-2, {{'*', 0}}},
+                          {-2, {{'*', 0}, {'*', 3}}},
+                          {0.3F, {{'+', 1e6F}, {'*', 3}, {'+', -3e6F}}}})
+    for (const Shape& each : {Shape{}, Shape{2}}) {  // One constant, or one for each channel.
+      Sketch sketch;
+      std::string value = sketch.add(
+          {"matmul", {sketch.input("x"), sketch.constant(Tensor::of<float>({1, 1}, {1, 2}))}});
+      float want = chain.x;
+      for (const auto& [sign, constant] : chain.steps) {
+        const auto operand = sketch.constant(Tensor::scalar(constant).broadcast(each));
+        value = sketch.add({sign == '+' ? "add" : "multiply", {value, operand}});
+        want = sign == '+' ? want + constant : want * constant;
+      }
+      const Tensor x = Tensor::scalar(chain.x).broadcast({3, 1});
+      BOOST_TEST_CONTEXT(chain.x << ", constants of rank " << each.size())
+      BOOST_TEST(identical(sketch.load().run({{"x", x}}).at(value),
+                           Tensor::scalar(want).broadcast({3, 2})));
+    }
+}
+
+BOOST_AUTO_TEST_CASE(an_unfused_run_convolves_directly) {
+  const auto whole_numbers = [](const Shape& shape) {
+    return random_tensor(DType::int32, shape, 1, -9, 9).astype(DType::float32);
+  };
+  const Tensor x = whole_numbers({1, 24, 24, 32});
+  const Tensor filters = whole_numbers({3, 3, 32, 32});
+  const Args args{.iargs = {3, 3, 1, 1, 0, 0, 1, 1, 1, 1}};
+  Sketch sketch;
+  sketch.add({"conv2d", {sketch.input("x"), sketch.constant(filters)}, args}, "y");
+  // Plain sums of these are exact, which those of Winograd's sixths are not.
+  const Tensor want = default_registry().at("conv2d")(x.astype(DType::float64),
+                                                      filters.astype(DType::float64), args);
+  BOOST_TEST(
+      close(sketch.load().run({{"x", x}}, {.fuse = false}).at("y"), want.astype(DType::float32)));
+}
+
 BOOST_AUTO_TEST_CASE(asking_for_a_value_does_not_change_what_follows_from_it) {
   Sketch sketch;
   sketch.add({"reduce_same/sum", {sketch.add({"transpose", {sketch.input("x")}}, "turned")}},

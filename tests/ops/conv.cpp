@@ -250,6 +250,18 @@ BOOST_AUTO_TEST_CASE(transposed_convolutions_match_plain_loops) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(work_that_is_taken_in_turns_matches_plain_loops) {
+  Choices choose;
+  const Geometry flat{.batch = 2, .inputs = 16, .input{1, 70, 78}, .kernel{1, 9, 9}};
+  const Geometry solid{
+      .rank = 3, .inputs = 24, .input{19, 21, 23}, .kernel{5, 5, 5}, .stride{2, 1, 2}};
+  check_convolution(choose, "deconv2d", Kind::transposed, flat, DType::float32);
+  check_convolution(choose, "deconv3d", Kind::transposed, solid, DType::float32);
+  const Geometry multiplied{
+      .inputs = 5, .outputs = 70, .input{1, 120, 120}, .kernel{1, 3, 3}, .stride{1, 9, 9}};
+  check_convolution(choose, "depthwise_conv2d", Kind::depthwise, multiplied, DType::float32);
+}
+
 BOOST_AUTO_TEST_CASE(pooling_matches_plain_loops) {
   Choices choose;
   for (int round = 0; round < 30; ++round) {

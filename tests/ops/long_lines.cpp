@@ -114,6 +114,38 @@ BOOST_AUTO_TEST_CASE(ranking_ops_match_a_sort) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(attention_in_turns_matches_that_with_all_its_weights) {
+  const OpClass attend = default_registry().at("dot_product_attention");
+  const std::vector<Tensor> inputs{random_tensor(DType::float32, {2, 4, 1100}, 1),
+                                   random_tensor(DType::float32, {2, 4, 900}, 2),
+                                   random_tensor(DType::float32, {2, 3, 900}, 3),
+                                   random_tensor(DType::int32, {2, 900}, 4, 0, 2)};
+  BOOST_TEST(close(attend.run(inputs, {.iargs = {1, 0}})[0],
+                   attend.run(inputs, {.iargs = {1, 1}})[0], 0, 1e-6));
+}
+
+BOOST_AUTO_TEST_CASE(a_long_gru_matches_its_parts) {
+  const auto floats = [](const Shape& shape) { return random_tensor(DType::float32, shape, 1); };
+  const Tensor x = floats({3000, 8, 2});
+  std::vector<Tensor> inputs{x, floats({8, 16}), floats({2, 48}),
+                             random_tensor(DType::float32, {16, 48}, 2, -0.2, 0.2), floats({48})};
+  const Tensor whole = default_registry().at("gru").run(inputs)[0];
+  for (int64_t first = 0; first < 3000; first += 100) {
+    inputs[0] = x.slice(0, first, 100);
+    const Tensor part = default_registry().at("gru").run(inputs)[0];
+    BOOST_TEST(close(whole.slice(0, first, 100), part, 0, 1e-5));
+    inputs[1] = part.slice(0, 99, 1).reshape({8, 16});
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_long_product_of_narrow_integers_wraps) {
+  const Tensor a = random_tensor(DType::uint8, {700, 1500}, 1, 0, 256);
+  const Tensor b = random_tensor(DType::uint8, {1500, 9}, 2, 0, 256);
+  const OpClass matmul = default_registry().at("matmul");
+  const Tensor exact = matmul(a.astype(DType::float64), b.astype(DType::float64));
+  BOOST_TEST(identical(matmul(a, b), exact.astype(DType::int64).astype(DType::uint8)));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace opdock::test

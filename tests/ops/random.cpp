@@ -1,5 +1,6 @@
 // The generator's state from call to call. The draws themselves are among the known answers.
 #include <opdock/registry.hpp>
+#include <set>
 
 #include "support/support.hpp"
 
@@ -96,6 +97,32 @@ BOOST_AUTO_TEST_CASE(every_op_has_the_same_bits_on_any_threads) {
       BOOST_TEST(identical(result, *on_one_thread));
     });
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_crop_is_a_box_at_any_place) {
+  const Tensor x = Tensor::of<int32_t>({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, {3, 4});
+  std::set<int32_t> corners;
+  for (int seed = 1; seed < 80; ++seed) {
+    const Tensor box =
+        default_registry().at("random_crop")(x, Tensor::of<int64_t>({2, 2}), {.seed = seed});
+    const int32_t corner = *box.data<int32_t>();
+    BOOST_TEST(identical(box, x.slice(0, corner / 4, 2).slice(1, corner % 4, 2)));
+    corners.insert(corner);
+  }
+  BOOST_TEST(corners.size() == 6U);
+}
+
+BOOST_AUTO_TEST_CASE(a_shuffle_gives_any_order) {
+  const Shape items{1, 2, 3};
+  std::set<Shape> orders;
+  for (int seed = 1; seed < 80; ++seed) {
+    const Shape order = default_registry()
+                            .at("random_shuffle")(Tensor::of(items), {.seed = seed})
+                            .to_vector<int64_t>();
+    BOOST_TEST(std::ranges::is_permutation(order, items));
+    orders.insert(order);
+  }
+  BOOST_TEST(orders.size() == 6U);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -111,12 +111,28 @@ def add_edges(cases: Cases) -> None:
               of.float32([0, 8388609, -3]))
 
 
+def add_choices_and_rotations(cases: Cases) -> None:
+    rows = of.float32([[1, 5, -2, 0], [3, 5, -7, 0], [2, 4, -1, 0]])
+    cases.add("mergemaxindex", list(rows), rows.argmax(0).astype(np.int32))
+    cases.add("mergemaxindex", list(rows), rows.argmax(0), iargs=[10])
+    largest = of.float32([3e38, 3e38])
+    cases.add("mergeavg", [largest, largest], largest, name="the sum would overflow")
+    for dtype, bits in ((np.uint8, 8), (np.int32, 32), (np.uint64, 64)):
+        counts = [0, 1, 5, bits - 1]
+        text = format(2**(bits - 1) + 0b1011, "b")
+        x, *rotated = (np.array(int(text[k:] + text[:k], 2), np.uint64).astype(dtype)
+                       for k in (0, *counts, *(-k for k in counts)))
+        cases.add("cyclic_shift_bits", [x, np.array(counts, dtype)], np.stack(rotated[:4]))
+        cases.add("cyclic_rshift_bits", [x, np.array(counts, dtype)], np.stack(rotated[4:]))
+
+
 def main() -> None:
     cases = Cases("arithmetic")
     with np.errstate(all="ignore"):
         add_named(cases)
     add_merges(cases)
     add_edges(cases)
+    add_choices_and_rotations(cases)
     cases.save()
 
 

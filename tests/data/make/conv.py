@@ -93,6 +93,15 @@ cases.add("deconv2d_tf", [of.int32(y.shape), formats(w)[0], last(x)], y, iargs=S
 cases.error("deconv2d_tf", [of.int32([1, 5, 5, 2]), formats(w)[0], last(x)], "wrong size",
             iargs=SAME)
 cases.error("deconv2d", [x, w], "all padding", iargs=[3, 2, 1, 1, 2, 0, 1, 1, 0, 0, 1])
+
+x = np.arange(120, dtype=np.float32).reshape(2, 2, 5, 6) % 11
+columns = peer("unfold", x, kernel_size=(3, 2), **OPTIONS)
+cases.add("im2col", [x], columns.reshape(2, 2, 3, 2, 3, 4), iargs=WINDOW)
+cases.add("im2col", [x - 7], columns.reshape(2, 2, 3, 2, 3, 4) - 7, iargs=WINDOW, params=[-7])
+cases.add("col2im", [columns.reshape(2, 2, 3, 2, 3, 4)],
+          peer("fold", columns, output_size=(5, 6), kernel_size=(3, 2), **OPTIONS),
+          iargs=[2, 1, 1, 0, 5, 6, 1, 2])
+cases.error("col2im", [columns], "wrong rank", iargs=[2, 1, 1, 0, 5, 6, 1, 2])
 cases.save()
 
 cases = Cases("pooling")
@@ -135,4 +144,17 @@ SOLID = [2, 3, 2, 1, 2, 1, 1, 1, 0, 1, 1, 1, 0, 1]
 for op, name in ("maxpool3dnew", "max_pool3d"), ("avgpool3dnew", "avg_pool3d"):
     y = peer(name, x, kernel_size=(2, 3, 2), stride=(1, 2, 1), padding=(1, 1, 0))
     add_layouts(op, x, y, SOLID)
+y = x.repeat(2, axis=2).repeat(3, axis=4)
+cases.add("upsampling3d", [x], y, iargs=[2, 1, 3, 1])
+cases.add("upsampling3d", [last(x)], last(y), iargs=[2, 1, 3])
+
+x, heights = array(2, 5, 6, 2), array(2, 3, 2)
+for pad, rows in (0, (0, 0)), (1, (1, 1)):
+    padded = np.pad(x, [(0, 0), rows, (0, pad), (0, 0)], constant_values=-np.inf)
+    slide = np.lib.stride_tricks.sliding_window_view
+    windows = slide(slide(padded, 3, 1), 3, 2)[:, :, ::2, :, ::2]
+    y = (windows + np.moveaxis(heights, -1, 0)).max(axis=(-2, -1))
+    cases.add("dilation2d", [x, heights], y, iargs=[pad, 1, 2, 1, 1, 1, 1, 2, 1])
+    cases.add("dilation2d", [x, heights, [1, 2, 1, 1], [1, 1, 2, 1]], y, iargs=[pad])
+cases.error("dilation2d", [x, heights[..., :1]], "too few channels", iargs=[0] + [1] * 8)
 cases.save()

@@ -58,4 +58,23 @@ cases.error("random/binomial", [chances], "too few probabilities", params=[5], *
 cases.error("random/binomial", [], "too many trials", params=[1e12], **fill)
 cases.error("random/poisson", [], "lambda too large", params=[1e300], **fill)
 cases.error("random/gamma", [], "a negative shape", params=[-1], **fill)
+
+named: dict[str, Any] = {"dtype": "float64", "seed": SEED, "rtol": 1e-10}
+cases.add("randomuniform", [[N]], 2 + 3 * u, params=[2, 5], iargs=[6], seed=SEED, rtol=1e-13)
+cases.add("randomuniform", [[N], -4, 4], np.floor(8 * u - 4).astype(np.int32), iargs=[9], seed=SEED)
+cases.add("randomnormal", [[N]], 2 * normal + 9, params=[9, 2], **named)
+cases.add("random_exponential", [[N]], stats.expon.isf(u) / 4, params=[4], **named)
+cases.add("random_bernoulli", [[N]], 1.0 * (u <= 0.3), params=[0.3], **named)
+grid = u[:36].reshape(12, 3)
+cases.add("random_gamma", [[12], [0.1, 1, 50], 2.0], stats.gamma.ppf(grid, [0.1, 1, 50]) / 2,
+          **named)
+cases.add("random_poisson", [[12], [0.5, 40, 1e6]], stats.poisson.ppf(grid, [0.5, 40, 1e6]),
+          **named)
+rows = np.tile([1, 2, 3], (4, 1))
+cases.add("random_shuffle", [rows], rows, seed=SEED, name="rows stay whole")
+cases.add("random_crop", [rows, [2, 3]], rows[:2], seed=SEED)
+cases.error("random_crop", [rows, [2, 4]], "too wide")
+cases.error("random_gamma", [[2], -1.0], "a negative shape")
+cases.error("random_poisson", [[2], -1.0], "a negative mean")
+cases.error("randomnormal", [[-2]], "a negative size")
 cases.save()

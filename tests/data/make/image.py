@@ -57,8 +57,13 @@ cases.error("resize_bilinear", [x, (0, 2)], "no rows")
 cases.error("resize_bilinear", [x[:, :0], (2, 2)], "no pixels to sample")
 cases.error("resize_bilinear", [x, (2**62, 2**62)], "too large")
 cases.error("resize_bicubic", [x, (2, 2)], "both conventions", bargs=[True, True])
-cases.error("image_resize", [x, (2, 2)], "unsupported method", iargs=[2])
-cases.error("image_resize", [x, (2, 2)], "antialiasing", iargs=[0], bargs=[False, True])
+cases.error("image_resize", [x, (2, 2)], "no such method", iargs=[8])
+cases.error("image_resize", [x, (2, 2)], "other coordinates", iargs=[0, 0])
+near("image_resize", [x, (8, 10)], interpolate((8, 10), "bicubic", antialias=True), iargs=[2])
+near("image_resize", [x, (2, 1)], x.reshape(2, 2, 2, 1, 5, 2).mean(axis=(2, 4)), iargs=[3])
+for method, mode in ((0, "bilinear"), (2, "bicubic")):
+    near("image_resize", [x, (3, 2)], interpolate((3, 2), mode, antialias=True), iargs=[method],
+         bargs=[False, True])
 
 boxes = of.float32([[0, 0, 1, 1], [0.9, 0.2, 0.1, 0.7], [-0.2, 0.3, 0.6, 1.4]])
 owners = [1, 0, 1]
@@ -120,4 +125,21 @@ near("draw_bounding_boxes", [blank, outlines, [[1, 9], [2, 9]]], np.reshape(draw
 near("draw_bounding_boxes", [np.zeros((1, 1, 1, 3), np.float32), [[[0, 0, 1, 1]]]],
      np.reshape([1, 1, 0], (1, 1, 1, 3)), name="yellow by default")
 cases.error("draw_bounding_boxes", [x[:1], outlines, [[1]]], "too few channels in a colour")
+
+# Box 0 overlaps box 1 by just the limit, and box 3 by less.
+overlaps = of.float32([[1, 0.5, 0, 0.25], [0.5, 1, 0.9, 0], [0, 0.9, 1, 0], [0.25, 0, 0, 1]])
+cases.add("non_max_suppression_overlaps", [overlaps, scores[:4]], np.array([3, 1]), iargs=[4])
+cases.add("non_max_suppression_overlaps", [overlaps, -scores[:4]], np.array([2, 0, 3]), iargs=[4])
+cases.error("non_max_suppression_overlaps", [overlaps[:3], scores[:3]], "not square", iargs=[4])
+
+# The matrices of ITU-R BT.601, from their definitions. ND4J's differ in the fourth digit.
+luma = np.array([0.299, 0.587, 0.114])
+yuv = np.stack([luma, 0.492111 * (np.eye(3)[2] - luma), 0.877283 * (np.eye(3)[0] - luma)])
+sine, cosine = np.sin(np.radians(33)), np.cos(np.radians(33))
+yiq = np.array([[1, 0, 0], [0, -sine, cosine], [0, cosine, sine]]) @ yuv
+cases.add("rgb_to_grs", [rgb], rgb @ luma[:, None], atol=2e-4)
+for name, mix in (("yuv", yuv), ("yiq", yiq)):
+    cases.add(f"rgb_to_{name}", [rgb], rgb @ mix.T, atol=2e-4)
+    cases.add(f"{name}_to_rgb", [mix @ rgb.T], rgb.T, iargs=[0], atol=2e-4)
+cases.error("rgb_to_yuv", [x], "two channels")
 cases.save()

@@ -154,6 +154,25 @@ def masking() -> None:
     add("sequence_mask", [indices, ints(5)], np.arange(5) < indices[..., None])
 
 
-for topic in gathering, scattering, segments, masking:
+def selections() -> None:
+    mask = t > 0
+    add("where_np", [mask], list(np.nonzero(mask)))
+    replaced = t.copy()
+    np.place(replaced, mask, 10 * t)
+    add("where_np", [mask, t, 10 * t], replaced)
+    add("where_np", [mask, t, np.float32(0)], np.minimum(t, 0))
+    error("where_np", [mask, t, t[0, 0]], "too few replacements")
+    add("choose", [t], [t[t > 2], (t > 2).sum()], iargs=[3], params=[2])
+    add("choose", [t, t[::-1]], [t[t < t[::-1]], (t < t[::-1]).sum()], iargs=[2])
+    coordinates = np.argwhere(mask)
+    add("compat_sparse_to_dense", [coordinates, t.shape, t[mask]], np.maximum(t, 0))
+    add("compat_sparse_to_dense", [coordinates, t.shape, t[mask], np.float32(-1)],
+        np.maximum(t, -1))
+    error("compat_sparse_to_dense", [coordinates, (2, 4, 2), t[mask]], "outside the shape")
+    add("unsorted_segment_sqrt_n", [t, ints([2, 0, 2])],
+        np.stack([t[1], 0 * t[1], (t[0] + t[2]) / np.float32(2**0.5)]), iargs=[3], rtol=1e-6)
+
+
+for topic in gathering, scattering, segments, masking, selections:
     topic()
 cases.save()

@@ -63,4 +63,12 @@ cases.error("tensormmul", [a, b], "too few arguments", iargs=[2, 0, 2, 2, 2])
 for x in array(3, 3), array(2, 3, 5), array(4, 2, dtype="int32"), array(2, 0, 3), array(1, 1):
     cases.add("trace", [x], np.trace(x, axis1=-2, axis2=-1, dtype=x.dtype))
 cases.error("trace", [array(3)], "a vector")
+
+first, second, third, fourth = array(2, 3), array(2, 3), array(3, 4), array(3, 4)
+scales = of.float32([2, -1])
+products = [2 * first @ third, -second @ fourth]
+cases.add("batched_gemm", [scales, scales, first, second, third, fourth], products)
+cases.add("batched_gemm", [scales, scales, first.T, second.T, third, fourth], products,
+          iargs=[1, 0])
+cases.error("batched_gemm", [scales, scales, first, second, third], "lists of two lengths")
 cases.save()

@@ -132,7 +132,8 @@ def losses() -> None:
         w = np.broadcast_to(weights if e.ndim == 2 else weights[:, 0], e.shape)
         total = (w * e).sum()
         for reduction, want in enumerate((w * e, total, total / w.sum(), total / (w != 0).sum())):
-            near(op, [first, weights, y], want, iargs=[reduction], params=[0.1])
+            column = want[:, None] if np.ndim(want) == 1 else want
+            near(op, [first, weights, y], column, iargs=[reduction], params=[0.1])
         near(op, [first, 0.0, y], 0, iargs=[2], params=[0.1], name="no weight at all")
         cases.error(op, [first, weights, y[:2]], "too few labels", iargs=[1])
     cases.error("log_loss", [p, weights, y], "no such reduction", iargs=[4])
@@ -172,6 +173,72 @@ def attention() -> None:
                 "a transposed output projection", iargs=[1, 0])
 
 
-for topic in (activations, lines, normalisation, quantisation, losses, attention):
+def clips_and_gradients() -> None:
+    x, y = random(3, 4), random(3, 4)
+    cases.add("thresholdedrelu", [x], np.where(x > 0.5, x, 0), params=[0.5])
+    cases.add("clipbyvalue", [x, of.float32(-0.5), of.float32([0.25])], np.clip(x, -0.5, 0.25))
+    norms = np.linalg.norm(x, axis=1, keepdims=True) / 4
+    near("clipbyavgnorm", [x], x * np.minimum(1, 0.4 / norms), iargs=[1], params=[0.4])
+    given, gradient = tensors(x, y)
+    near("sigmoid_bp", [x, y], torch.func.vjp(torch.sigmoid, given)[1](gradient)[0])
+    near("softmax_bp", [x, y], torch.func.vjp(lambda t: t.softmax(0), given)[1](gradient)[0],
+         iargs=[0])
+
+
+def extremes() -> None:
+    """Squares that would overflow or vanish, and a mean that would swamp its deviations."""
+    x, gain = random(2, 5), random(5)
+    for scale in (1e20, 1e-21, 3e37, 1e-36):
+        scaled = x * np.float32(scale)
+        scores = scipy.stats.zscore(scaled.astype(float), 1)
+        near("standardize", [scaled], scores, iargs=[1])
+        near("standardize", [scaled.T], scores.T, iargs=[0])
+        near("layer_norm", [scaled, gain], scores * gain, iargs=[1], bargs=[False])
+    for scale in (1e200, 1e-200):
+        cases.add("standardize", [x.astype(float) * scale], scipy.stats.zscore(x.astype(float), 1),
+                  iargs=[1], rtol=1e-12, atol=1e-14)
+    mean, variance = np.full(5, 1e6, np.float32), np.full(5, 0.875, np.float32)
+    near("batchnorm", [x + mean, mean, variance, gain],
+         (x + mean - mean) / np.sqrt(variance) * gain, iargs=[1, 0, 1], params=[0])
+    big = x.reshape(1, 1, 2, 5) * np.float32(1e25)
+    want = functional.local_response_norm(tensors(big)[0].movedim(-1, 1), 3, 3, 0.5)
+    near("lrn", [big], want.movedim(1, -1), iargs=[1], params=[1, 1, 0.5])
+
+
+def other_losses() -> None:
+    p, y, weights = random(3, 4), abs(random(3, 4)) + 2, of.float32([[2], [0], [0.5]])
+    signs = of.float32(y > 2.5)
+    poisson = functional.poisson_nll_loss
+    for op, labels, errors, full in (
+        ("hinge_loss", signs, np.maximum(0, 1 - np.where(signs, p, -p)), 0),
+        ("huber_loss", y, functional.huber_loss(*tensors(p, y), reduction="none", delta=2.5), 0),
+        ("log_poisson_loss", y, poisson(*tensors(p, y), reduction="none"), 0),
+        ("log_poisson_loss", y, poisson(*tensors(p, y), full=True, reduction="none"), 1),
+    ):
+        e = weights * np.asarray(errors)
+        near(op, [p, weights, labels], e, iargs=[0, full], params=[2.5])
+        near(op, [p, weights, labels], e.sum() / 8, iargs=[3, full], params=[2.5])
+    near("cosine_distance_loss", [p, weights, y], weights * (1 - (p * y).sum(1, keepdims=True)),
+         iargs=[0, 1])
+    gaps = (p - y)[:, None] - (p - y)[:, :, None]
+    near("mean_pairwssqerr_loss", [p, weights, y], weights[:, 0] @ (gaps**2).sum((1, 2)) / 6,
+         iargs=[1])
+    positive = abs(random(4))
+    near("weighted_cross_entropy_with_logits", [signs, 50 * p, positive],
+         functional.binary_cross_entropy_with_logits(
+             *tensors(50 * p, signs), reduction="none", pos_weight=tensors(positive)[0]))
+
+    log_p = of.float32(scipy.special.log_softmax(random(4, 5, 3), -1).round(3))
+    labels = np.array([[1, 1, 2], [2, 1, 0], [1, 1, 1], [1, 1, 1]])
+    counts, frames = [3, 2, 0, 3], [5, 3, 4, 4]
+    near("ctc_loss", [labels, log_p, counts, frames],
+         functional.ctc_loss(tensors(log_p)[0].swapaxes(0, 1), torch.tensor(labels),
+                             torch.tensor(frames), torch.tensor(counts), reduction="none"))
+    cases.error("ctc_loss", [labels, log_p, counts, [5, 3, 4, 6]], "too many frames")
+    cases.error("ctc_loss", [labels, log_p[..., :2], counts, frames], "no such class")
+
+
+for topic in (activations, lines, normalisation, quantisation, losses, attention,
+              clips_and_gradients, extremes, other_losses):
     topic()
 cases.save()

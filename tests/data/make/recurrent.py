@@ -132,6 +132,26 @@ def grus() -> None:
     cases.error("gruCell", [x[0], h, w[:, :6], w[:, 6:], b[6:], b[:6]], "swapped biases")
 
 
-for topic in (layers, activations, blocks, grus):
+def older_cells() -> None:
+    x, h, c, peepholes = random(2, 2), random(2, 4), random(2, 3), random(3, 3)
+    wx, wh, projection, b = random(2, 12), random(4, 12), random(3, 4), random(12)
+    _, cell, *_, out = step(x @ wx + h @ wh + b + np.repeat([0, 1, 0, 0], 3), c, peepholes, 0.3)
+    inputs = [x, h, c, wx, wh, peepholes.ravel(), projection, b]
+    near("lstmCell", inputs, np.clip(out @ projection, -0.05, 0.05), cell, iargs=[1, 1],
+         params=[0.3, 0.05, 1])
+    cases.error("lstmCell", [x, c, *inputs[2:]], "h of another size", iargs=[1, 1])
+
+    steps, w, b = random(3, 2, 3), random(3, 9), random(6)
+    states = [(c, c)]
+    for row in steps:
+        u, f, r = np.split(row @ w + np.hstack([np.zeros(3), b]), 3, -1)
+        cell = u + expit(f) * (states[-1][1] - u)
+        states.append((row + expit(r) * (np.tanh(cell) - row), cell))
+    near("sruCell", [steps[0], c, w, b], *states[1])
+    near("sru", [np.moveaxis(steps, 0, -1), w.T, b, c], *np.stack(states[1:], -1))
+    cases.error("sruCell", [steps[0], c, w.T, b], "transposed weights")
+
+
+for topic in (layers, activations, blocks, grus, older_cells):
     topic()
 cases.save()

@@ -64,4 +64,36 @@ cases.add("reduce_same/abs_min", [of.int8([-128, 5])], np.int8(5))
 cases.error("reduce_long/count_matches", [x], "no such mode", params=[0, 0, 16])
 cases.error("reduce3/dot", [x, x[:, :2]], "unequal sub-arrays", axes=[1], all_distances=True)
 cases.error("reduce3/dot", [x, x.astype(np.float64)], "two types")
+
+cases.add("argamax", [x], np.abs(x).argmax(1), iargs=[1])
+cases.add("argamin", [x], np.abs(x).argmin(2, keepdims=True), iargs=[2], bargs=[True])
+cases.add("argamax", [of.int8([127, -128, 5])], 1)
+cases.add("zero_fraction", [of.float32([0, -0.0, np.nan, 1, 2])], 0.4, rtol=1e-15)
+for order, rises, rises_strictly in ([1, 2, 3], True, True), ([1, 1, 2], True, False), \
+                                    ([2, 1, 3], False, False), ([7], True, True):
+    cases.add("is_non_decreasing", [of.float32(order)], rises)
+    cases.add("is_strictly_increasing", [order], rises_strictly)
+flags = abs(whole.astype(np.int32))
+cases.add("bits_hamming_distance", [flags[0], flags[1]],
+          sum(int(bits).bit_count() for bits in (flags[0] ^ flags[1]).flat))
+moments = [np.float32(15), x.sum((0, 2)), (x * x).sum((0, 2))]
+cases.add("sufficient_statistics", [x, [0, 2]], moments, **near)
+cases.add("normalize_moments", moments, [x.mean((0, 2)) + 2, x.var((0, 2))], params=[2], **near)
+
+# Results in range, of which a sum or a square along the way is not.
+for wide, scales in (np.float32, (1e37, 1e25, 1e-25)), (np.float64, (1e307, 1e200, 1e-200)):
+    for scale in scales:
+        unit = np.abs(x[:2].reshape(2, 20)).astype(float) + 1
+        first, second = (unit * scale).astype(wide), (unit[::-1] * scale).astype(wide)
+        lengths = np.linalg.norm(unit, axis=1)
+        for op, operands, answer in (
+            ("reduce_float/mean", [first], unit.mean(1) * scale),
+            ("reduce_float/norm2", [first], lengths * scale),
+            ("summary_stats/std_dev", [first], unit.std(1, ddof=1) * scale),
+            ("reduce3/euclidean_distance", [first, second],
+             np.full(2, np.linalg.norm(unit[0] - unit[1])) * scale),
+            ("reduce3/cosine_similarity", [first, second],
+             np.full(2, unit[0] @ unit[1] / lengths.prod())),
+        ):
+            cases.add(op, operands, answer.astype(wide), axes=[1], rtol=1e-5)
 cases.save()

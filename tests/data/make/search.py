@@ -72,6 +72,18 @@ def counting() -> None:
     add("compare_and_bitpack", [x[:8] > 3, np.True_], np.packbits(x[:8] > 3))
 
 
-for topic in ranking, sets, counting:
+def confusion() -> None:
+    labels, predictions = random.integers(0, 3, (2, 20))
+    weights = random.integers(1, 9, 20)
+    table: Any = np.histogram2d(labels, predictions, (range(5), range(5)))[0]
+    add("confusion_matrix", [labels, predictions], ints(table[:3, :3]))
+    add("confusion_matrix", [labels, predictions], ints(table), iargs=[4])
+    table = np.histogram2d(labels, predictions, (range(4), range(4)), weights=weights)[0]
+    add("confusion_matrix", [labels, predictions, weights], ints(table))
+    error("confusion_matrix", [labels, predictions], "too few classes", iargs=[2])
+    error("confusion_matrix", [labels, predictions[1:]], "two lengths")
+
+
+for topic in ranking, sets, counting, confusion:
     topic()
 cases.save()

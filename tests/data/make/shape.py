@@ -222,6 +222,38 @@ def creation() -> None:
     error("lin_space", [], "a negative count", params=[2, 3], iargs=[-1])
 
 
-for topic in passing, reshaping, slicing, joining, padding, blocks, creation:
+def repeats_and_views() -> None:
+    add("repeat", [t], t.repeat(2, 1), iargs=[2, 1])
+    add("repeat", [m], m.repeat([1, 0, 3], 1), iargs=[1, 0, 3, -1])
+    add("repeat", [m, ints([2, 1])], m.repeat([2, 1], 0), iargs=[0])
+    error("repeat", [m], "two counts for three columns", iargs=[1, 2, 1])
+    error("repeat", [m], "too large", iargs=[HIGHEST, 1])
+    add("meshgrid", [v, m[0], v[:2]], np.meshgrid(v, m[0], v[:2]))
+    add("meshgrid", [v, m[0]], np.meshgrid(v, m[0], indexing="ij"), iargs=[0])
+
+    images, widths = count(2, 3, 4, 2), [[1, 0], [0, 2]]
+    padded = np.pad(images, [[0, 0], *widths, [0, 0]])
+    batches = np.concatenate([padded[:, i::2, j::2] for i in (0, 1) for j in (0, 1)])
+    add("space_to_batch", [images, widths], batches, iargs=[2])
+    add("batch_to_space", [batches, widths], images, iargs=[2])
+    error("space_to_batch", [images, widths], "blocks do not fit", iargs=[4])
+
+    point, whole, new_axis = ints([0, 1, 1, -1, 1]), ints([2, 0, 1]), ints([3, 0, 1])
+    add("create_view", [t, point, new_axis, whole, ints([1, 2, 1, 1, 4, 2, 0])],
+        t[-1, None, :, 1:4:2])
+    add("create_view", [t, whole, ints([1, 2, 1, 0, 1, 1, 1])], t[:, :2], name="with its end")
+    error("create_view", [v, point, point], "too many indices")
+
+    add("create", [ints([2, 3])], np.zeros((2, 3), np.int32), iargs=[99, 9])
+    add("is_numeric_tensor", [v], True)
+    add("is_numeric_tensor", [v > 0], False)
+    for code, dtype in (3, "float16"), (5, "float32"), (6, "float64"):
+        limits = np.finfo(dtype)
+        add("min_max_datatype", [], limits.tiny, iargs=[code, 0])
+        add("min_max_datatype", [], limits.max, iargs=[code, 1])
+    add("min_max_datatype", [], np.int64(LOWEST), iargs=[10, 0])
+
+
+for topic in passing, reshaping, slicing, joining, padding, blocks, creation, repeats_and_views:
     topic()
 cases.save()

@@ -1,5 +1,6 @@
-"""Cases for the special plugin, with answers from SciPy."""
+"""Cases for the special plugin, with answers from SciPy and mpmath."""
 
+import mpmath
 import numpy as np
 from scipy import special
 
@@ -41,4 +42,20 @@ for size in (9e4, 2e5, 1e12):
 cases.add("betainc", [[0, 1, 1, nan], [1, -1, 1, 1.0], [0.5, 0.5, 1.5, 0.5]], np.full(4, nan))
 cases.error("betainc", [a, b], "no x")
 cases.error("zeta", [q, z], "shapes that do not broadcast")
+
+# Extreme arguments, with answers from mpmath at 60 digits.
+mpmath.mp.dps = 60
+for first, second, at in ((1, 1e13, 1e-13), (1000, 0.001, 0.999999), (1e-300, 1e-300, 0.3),
+                          (2, 1e18, 3e-18), (1e-5, 40, 1e-200)):
+    cases.add("betainc", [float(first), float(second), at],
+              float(mpmath.betainc(first, second, 0, at, regularized=True)), rtol=1e-10)
+for order, at in ((171, 10), (172, 10), (400, 150), (1000, 370), (3, 1e-70), (2, 1e150)):
+    cases.add("polygamma", [float(order), float(at)], float(mpmath.psi(order, at)), rtol=1e-10)
+cases.add("zeta", [[1e20, 1e20, 1e20, 300], [1e10, 1, 0.5, 10]],
+          np.array([0, 1, inf, float(mpmath.nsum(lambda k: (k + 10)**-300, [0, 9]))]), rtol=1e-10)
+for first, at in ((1e-20, 0.5), (1e-300, 1e-5), (1e5, 1.03e5)):
+    cases.add("igammac", [first, at], float(mpmath.gammainc(first, at, regularized=True)),
+              rtol=1e-10)
+for at in (-3 + 2**-40, -1e-300, -1e9 + 0.25):
+    cases.add("digamma", [at], float(mpmath.digamma(at)), rtol=1e-10)
 cases.save()

@@ -1,0 +1,65 @@
+// A value that is far out, or not finite, changes only the outputs that read it.
+#include <cmath>
+#include <opdock/opdock.hpp>
+#include <random>
+
+#include "support/support.hpp"
+
+namespace opdock::test {
+namespace {
+
+constexpr int64_t height = 21, width = 26, channels = 32;
+
+/// Wide enough for Winograd's method, which mixes the pixels of a tile.
+Tensor convolve(const Tensor& x, const Tensor& weights) {
+  const std::vector<Tensor> inputs{x, weights};
+  const PreparedOp prepared = default_registry().at("conv2d").prepare(
+      inputs, {.iargs = {3, 3, 1, 1, 0, 0, 1, 1, 1, 1}, .fixed_weights = true});
+  const std::vector<Tensor> outputs = prepared.allocate_outputs();
+  prepared.run(inputs, outputs);
+  return outputs[0];
+}
+
+/// Float64 is always convolved directly.
+Verdict matches_float64(const Tensor& x, const Tensor& weights) {
+  const Tensor want = convolve(x.astype(DType::float64), weights.astype(DType::float64));
+  return close(convolve(x, weights), want.astype(DType::float32), 2e-5, 1e-3);
+}
+
+Tensor images() { return random_tensor(DType::float32, {2, height, width, channels}, 1); }
+Tensor filters() { return random_tensor(DType::float32, {3, 3, channels, channels}, 2); }
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(outliers)
+
+BOOST_AUTO_TEST_CASE(a_pixel_stays_within_its_window) {
+  std::mt19937 random(3);
+  for (const float value : {INFINITY, -INFINITY, NAN, 1e6F, -3e4F, 1e37F}) {
+    const Tensor x = images();
+    for (const int64_t at : {int64_t{0}, int64_t(random() % x.size()), x.size() - 1})
+      x.data<float>()[at] = value;
+    BOOST_TEST_CONTEXT(value)
+    for_each_isa(
+        [&] { for_each_thread_count([&] { BOOST_TEST(matches_float64(x, filters())); }); });
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_weight_spares_the_outputs_for_which_it_meets_zeros) {
+  const Tensor x = images();
+  x.slice(2, 0, width / 2, 2).copy_from(Tensor::scalar(0.0F));
+  const Tensor weights = filters();
+  weights.data<float>()[5] = 1e7F;
+  BOOST_TEST(matches_float64(x, weights));
+}
+
+BOOST_AUTO_TEST_CASE(a_dark_region_stays_dark_beside_a_bright_one) {
+  const Tensor x = images();
+  x.slice(2, 0, 10).copy_from(Tensor::scalar(0.0F));
+  const Tensor dark = convolve(x, filters()).slice(2, 0, 9);
+  BOOST_TEST(close(dark, Tensor::zeros(DType::float32, dark.shape()), 0, 1e-4));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace opdock::test
