@@ -66,8 +66,9 @@ struct Bidiagonal {
 
   void diagonalise() {
     const int64_t n = d.size();
+    // A few roundings: between equal singular values, a shift cannot act on anything smaller.
     const double negligible =
-        0x1p-53 * std::max(d.cwiseAbs().maxCoeff(), n > 1 ? e.cwiseAbs().maxCoeff() : 0);
+        0x1p-50 * std::max(d.cwiseAbs().maxCoeff(), n > 1 ? e.cwiseAbs().maxCoeff() : 0);
     for (int64_t last = n - 1, steps = 0; last > 0; ++steps) {
       require(steps < 100 * n, "the singular values did not converge");
       int64_t first = last;

@@ -9,12 +9,94 @@ namespace {
 
 using Complex = std::complex<double>;
 
-/// Eigen's default of 40 steps for each row is too few for some sparse matrices.
-int64_t most_steps(const Mapped& a) { return 300 * std::max<int64_t>(a.rows(), 10); }
+/// a = u t u^T, where u is orthogonal and t is triangular but for 2 x 2 blocks, which hold complex
+/// eigenvalues. Complex rotations then clear those.
+class Schur {
+ public:
+  Schur(const Mapped& a, int64_t index) {
+    // Eigen's default of 40 steps for each row is too few for some sparse matrices.
+    real_.setMaxIterations(300 * std::max<int64_t>(a.rows(), 10)).compute(Matrix(a));
+    require(real_.info() == Eigen::Success, "the eigenvalues of matrix {} did not converge", index);
+    triangle = real_.matrixT().cast<Complex>();
+    for (int64_t k = 0; k + 1 < a.rows(); ++k)
+      if (starts_block(k)) clear_block(k);
+  }
+
+  const Matrix& u() const { return real_.matrixU(); }
+
+  bool starts_block(int64_t k) const {
+    return k + 1 < triangle.rows() && real_.matrixT()(k + 1, k) != 0;
+  }
+
+  /// Take the rows, or the columns, of x from the basis of `triangle` to that of t.
+  void turn_rows_back(Eigen::MatrixXcd& x) const {
+    for (const auto& [k, rotation] : rotations_) x.applyOnTheLeft(k, k + 1, rotation);
+  }
+  void turn_columns_back(Eigen::MatrixXcd& x) const {
+    for (const auto& [k, rotation] : rotations_) x.applyOnTheRight(k, k + 1, rotation.adjoint());
+  }
+
+  Eigen::MatrixXcd triangle;
+
+ private:
+  void clear_block(int64_t k) {
+    const Matrix& t = real_.matrixT();
+    const double half_gap = (t(k, k) - t(k + 1, k + 1)) / 2;
+    const Complex spread = std::sqrt(Complex((half_gap * half_gap) + (t(k, k + 1) * t(k + 1, k))));
+    Eigen::JacobiRotation<Complex> rotation;  // Its first column is an eigenvector of the block.
+    if (std::abs(t(k + 1, k)) >= std::abs(t(k, k + 1)))
+      rotation.makeGivens(spread + half_gap, t(k + 1, k));
+    else
+      rotation.makeGivens(t(k, k + 1), spread - half_gap);
+    triangle.applyOnTheLeft(k, k + 1, rotation.adjoint());
+    triangle.applyOnTheRight(k, k + 1, rotation);
+    triangle(k, k) = t(k + 1, k + 1) + half_gap + spread;
+    triangle(k + 1, k + 1) = t(k + 1, k + 1) + half_gap - spread;
+    triangle(k + 1, k) = 0;
+    rotations_.emplace_back(k, rotation);
+  }
+
+  Eigen::RealSchur<Matrix> real_;
+  std::vector<std::pair<int64_t, Eigen::JacobiRotation<Complex>>> rotations_;
+};
+
+/// By back substitution. An eigenvalue that repeats is moved by one rounding.
+Eigen::MatrixXcd triangular_eigenvectors(const Eigen::MatrixXcd& t) {
+  Eigen::MatrixXcd x = Eigen::MatrixXcd::Identity(t.rows(), t.cols());
+  for (int64_t j = 0; j < t.cols(); ++j)
+    for (int64_t i = j; i > 0; --i) {
+      x.col(j).head(i) += x(i, j) * t.col(i).head(i);
+      const Complex gap = t(j, j) - t(i - 1, i - 1);
+      x(i - 1, j) /= std::abs(gap) < 1e-100 ? 0x1p-52 : gap;
+      if (std::abs(x(i - 1, j)) > 1e30) x.col(j) /= std::abs(x(i - 1, j));
+    }
+  return x;
+}
+
+/// Eigen's EigenSolver is not used: its vectors are wrong where a block's eigenvalues are all but
+/// real, as in many sparse matrices. These have the same signs and phases, which are ND4J's.
+Eigen::MatrixXcd eigenvectors(const Schur& schur) {
+  Eigen::MatrixXcd x = triangular_eigenvectors(schur.triangle);
+  schur.turn_rows_back(x);
+  for (int64_t j = 0; j < x.cols(); ++j) {
+    auto column = x.col(j);
+    if (schur.triangle(j, j).imag() == 0) {
+      const Eigen::VectorXd real = column.real();
+      const Eigen::VectorXd imaginary = column.imag();
+      column = (real.norm() >= imaginary.norm() ? real : imaginary).cast<Complex>();
+    } else if (schur.starts_block(j)) {
+      column *= Complex(0, 1) * std::polar(1.0, -std::arg(column[j + 1]));
+    } else {
+      column = x.col(j - 1).conjugate();
+    }
+    column.normalize();
+  }
+  return x;
+}
 
 /// The numbers that Eigen allocates, and we beside it, for one matrix of x.
 int64_t heap_for(const Value& x) {
-  return checked_product(checked_product(x.dim(-1), x.dim(-1)), 8);
+  return checked_product(checked_product(x.dim(-1), x.dim(-1)), 10);
 }
 
 /// A complex number is a last axis of 2, which makes it a column of a working matrix.
@@ -23,21 +105,16 @@ void eig(const Call& call) {
   const int64_t n = a.dim(-1);
   const Value values = working_matrices(call, with_tail(a.shape(), 2, {2, n}));
   const Value vectors = working_matrices(call, with_tail(a.shape(), 2, {2, checked_product(n, n)}));
-  const auto decompose = [n](const Member& member) {
+  const auto decompose = [](const Member& member) {
     if (spoils(member[0], member[1], member[2])) return;
     const int exponent = normalise(member[0]);
-    Eigen::EigenSolver<Matrix> solver;
-    solver.setMaxIterations(most_steps(member[0])).compute(Matrix(member[0]));
-    require(solver.info() == Eigen::Success, "the eigenvalues of matrix {} did not converge",
-            member.index);
-    const Eigen::MatrixXcd columns = solver.eigenvectors();
-    const auto store = [](Mapped pairs, int64_t at, Complex z) {
-      pairs(0, at) = z.real();
-      pairs(1, at) = z.imag();
-    };
-    for (int64_t i = 0; i < n; ++i) {
-      store(member[1], i, solver.eigenvalues()[i]);
-      for (int64_t j = 0; j < n; ++j) store(member[2], (i * n) + j, columns(i, j));
+    const Schur schur(member[0], member.index);
+    const Eigen::MatrixXcd x = eigenvectors(schur);
+    member[1].row(0) = schur.triangle.diagonal().real();
+    member[1].row(1) = schur.triangle.diagonal().imag();
+    for (const int part : {0, 1}) {
+      const Matrix columns = schur.u() * (part == 0 ? Matrix(x.real()) : Matrix(x.imag()));
+      member[2].row(part) = columns.reshaped<Eigen::RowMajor>();
     }
     rescale(member[1], exponent);
   };
@@ -47,40 +124,17 @@ void eig(const Call& call) {
 }
 
 /// The principal root of an upper triangular matrix, in place. An eigenvalue within `noise` of 0
-/// and to its left is taken as 0.
+/// and to its left is taken as 0, and so is noise that two tiny eigenvalues would magnify.
 void take_triangular_root(Eigen::MatrixXcd& t, double noise) {
   for (int64_t j = 0; j < t.cols(); ++j) {
     t(j, j) = t(j, j).real() <= 0 && std::abs(t(j, j)) <= noise ? 0 : std::sqrt(t(j, j));
     for (int64_t i = j - 1; i >= 0; --i) {
       const Complex divisor = t(i, i) + t(j, j);
-      t(i, j) = divisor == 0.0 ? 0 : t(i, j) / divisor;
+      const bool is_noise = std::norm(divisor) <= std::abs(t(i, j)) && std::abs(t(i, j)) <= noise;
+      t(i, j) = divisor == 0.0 || is_noise ? 0 : t(i, j) / divisor;
       t.col(j).head(i) -= t(i, j) * t.col(i).head(i);
     }
   }
-}
-
-/// The same for a real Schur form. Complex rotations clear its 2 x 2 blocks, and are then undone.
-Matrix quasi_triangular_root(const Matrix& form, double noise) {
-  Eigen::MatrixXcd t = form.cast<Complex>();
-  std::vector<std::pair<int64_t, Eigen::JacobiRotation<Complex>>> rotations;
-  for (int64_t k = 0; k + 1 < form.rows(); ++k) {
-    if (form(k + 1, k) == 0) continue;
-    const double half_gap = (form(k, k) - form(k + 1, k + 1)) / 2;
-    const Complex spread =
-        std::sqrt(Complex((half_gap * half_gap) + (form(k, k + 1) * form(k + 1, k))));
-    Eigen::JacobiRotation<Complex> rotation;
-    rotation.makeGivens(half_gap + spread, form(k + 1, k));  // An eigenvector of the block.
-    t.applyOnTheLeft(k, k + 1, rotation.adjoint());
-    t.applyOnTheRight(k, k + 1, rotation);
-    t(k + 1, k) = 0;
-    rotations.emplace_back(k, rotation);
-  }
-  take_triangular_root(t, noise);
-  for (const auto& [k, rotation] : rotations) {
-    t.applyOnTheLeft(k, k + 1, rotation);
-    t.applyOnTheRight(k, k + 1, rotation.adjoint());
-  }
-  return t.real();
 }
 
 /// The relative error with which elements of a float type stand for exact ones.
@@ -100,12 +154,11 @@ Value sqrtm(const Call& call) {
     if (spoils(a, a)) return;
     const int exponent = normalise(a);
     const double noise = (rounding + (0x1p-50 * double(a.rows()))) * a.norm();
-    Eigen::RealSchur<Matrix> schur;
-    schur.setMaxIterations(most_steps(a)).compute(Matrix(a));
-    require(schur.info() == Eigen::Success, "the eigenvalues of matrix {} did not converge",
-            member.index);
-    const Matrix root = schur.matrixU() * quasi_triangular_root(schur.matrixT(), noise) *
-                        schur.matrixU().transpose();
+    Schur schur(a, member.index);
+    take_triangular_root(schur.triangle, noise);
+    schur.turn_rows_back(schur.triangle);
+    schur.turn_columns_back(schur.triangle);
+    const Matrix root = schur.u() * Matrix(schur.triangle.real()) * schur.u().transpose();
     require((root * root - a).norm() <= std::max(4 * noise, 1e-9 * a.norm()),
             "matrix {} has no real principal square root", member.index);
     a = root;

@@ -58,6 +58,8 @@ double betainc(double a, double b, double x) {
   if (b < 1e-200 && x > 0 && x < 1) return b * 1e200 * betainc(a, 1e-200, x);
   // Boost overflows for a huge b, where the distribution is a gamma one to the last digit.
   if (b > 1e40) return elementwise::incomplete_gamma(a, -b * std::log1p(-x)).lower;
+  // In float64, Boost loses a digit for each one that the shapes have.
+  if (std::min(a, b) > 1e4) return double(boost::math::ibeta<long double>(a, b, x, InDouble{}));
   return boost::math::ibeta(a, b, x, InDouble{});
 }
 

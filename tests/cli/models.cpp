@@ -177,7 +177,7 @@ BOOST_AUTO_TEST_CASE(warns_of_the_random_draws_that_an_output_needs) {
 BOOST_AUTO_TEST_CASE(a_graph_that_an_op_would_refuse_is_not_runnable) {
   GraphFile graph;
   const int x = graph.placeholder("x", {-1, 8, 8, 3});
-  const int size = graph.constant("size", Tensor::of<int32_t>({4, 4}));
+  const int size = graph.constant("size", Tensor::of<float>({4, 4}));
   graph.node("y", "image_resize", {graph.node("z", "softmax", {x}), size}, {.iargs = {9}});
   graph.save("model.fb");
   const json report = json::parse(shell("opdock inspect model.fb --json").out);
@@ -192,8 +192,7 @@ BOOST_AUTO_TEST_CASE(a_graph_that_an_op_would_refuse_is_not_runnable) {
 
 BOOST_AUTO_TEST_CASE(a_size_that_the_file_leaves_open_is_no_reason_to_refuse) {
   GraphFile graph;
-  const int shape = graph.constant("shape", Tensor::of<int64_t>({7, 11}));
-  graph.node("y", "reshape", {graph.placeholder("x", {-1}), shape});
+  graph.node("y", "reshape", {graph.placeholder("x", {-1})}, {.iargs = {7, 11}});
   graph.save("model.fb");
   BOOST_TEST(json::parse(output_of("opdock inspect model.fb --json"))["runnable"] == true);
 }

@@ -45,7 +45,7 @@ BOOST_AUTO_TEST_SUITE(scratch)
 BOOST_AUTO_TEST_CASE(narrow_types_are_not_widened_whole) {
   const Tensor x = octets({1 << 21});
   check_fits("cumsum", {x}, {.iargs = {0, 0}});
-  check_fits("bincount", {x, x});
+  check_fits("bincount", {x, Tensor::scalar(200)});
   check_fits("top_k", {x}, {.iargs = {1, 5}});
   check_fits("unique", {x});
   check_fits("gather", {octets({200}), x});
@@ -58,8 +58,10 @@ BOOST_AUTO_TEST_CASE(narrow_types_are_not_widened_whole) {
 BOOST_AUTO_TEST_CASE(intermediates_are_made_a_part_at_a_time) {
   check_fits("deconv2d", {floats({1, 128, 128, 8}), floats({9, 9, 8, 8})},
              {.iargs = {9, 9, 1, 1, 0, 0, 1, 1, 1, 1}});
-  const Tensor steps = floats({1, 4, 2048});
-  check_fits("dot_product_attention", {steps, steps, steps}, {.iargs = {1, 0}});
+  const Tensor steps = floats({1, 4, 4096});
+  const OneNode attention("dot_product_attention", {steps, steps, steps}, {.iargs = {1, 0}});
+  // All of its scores would take 64 MiB.
+  BOOST_CHECK_NO_THROW(attention.sketch.load().run(attention.inputs, {.max_bytes = 16 << 20}));
 }
 
 BOOST_AUTO_TEST_CASE(work_done_while_preparing_counts_towards_the_limit) {

@@ -235,7 +235,9 @@ BOOST_AUTO_TEST_CASE(least_squares_meet_the_normal_equations) {
 }
 
 BOOST_AUTO_TEST_CASE(eigenvectors_are_stretched_by_their_eigenvalues) {
-  for_each_matrix(squares(), [](const Matrix& a, double scale) {
+  std::vector<Shape> shapes = squares();
+  shapes.resize(200, {6, 6});  // A few in a hundred of the sparse ones are hard.
+  for_each_matrix(shapes, [](const Matrix& a, double scale) {
     const int64_t n = a.rows;
     const std::vector<Tensor> parts = run("eig", {a * scale});
     const Matrix values = Matrix(parts[0]) * (1 / scale);

@@ -50,7 +50,7 @@ BOOST_AUTO_TEST_CASE(many_updates_of_one_element) {
   BOOST_TEST(gives(terms, "scatter_add", {filled(0, {1}), first, updates}));
   BOOST_TEST(gives(terms, "segment_sum", {updates, first}));
   BOOST_TEST(gives(1, "unsorted_segment_mean", {updates, first}, {.iargs = {1}}));
-  BOOST_TEST(gives(terms, "bincount", {first, updates}));
+  BOOST_TEST(gives(terms, "bincount", {first, Tensor::scalar(1), updates}));
 }
 
 BOOST_AUTO_TEST_SUITE_END()
