@@ -62,6 +62,7 @@ Survey::Survey(const Graph& graph, const Words& wanted) : model(detail::model_of
 }
 
 void Survey::rehearse() {
+  const int64_t unneeded = std::ssize(obstacles);  // They go after the refusals.
   detail::Rehearsal rehearsal;
   try {
     rehearsal = detail::rehearse(model, outputs);
@@ -82,7 +83,7 @@ void Survey::rehearse() {
   }
   for (const auto& [call, nodes] : refused)
     obstacles.push_back({call.first, call.second, nodes, true, true});
-  std::ranges::stable_partition(obstacles, &Obstacle::needed);
+  std::rotate(obstacles.begin(), obstacles.begin() + unneeded, obstacles.end());
   for (const int index : rehearsal.drawing_nodes)
     warnings.push_back({model.nodes[index].name,
                         fmt::format("{} draws random numbers, so the outputs differ from run to "

@@ -52,6 +52,16 @@ struct Pass {
   void blend(int64_t begin, int64_t end, const Pixel* x, const int64_t* sources,
              const double* weights, T* y) const {
     constexpr int64_t short_sum = 64;  // More taps would drift in float32.
+    if (inner <= 4)                    // Too few channels for vectors to pay.
+      return visit(begin, end, [&](int64_t line, int64_t pixel, int64_t at) {
+        for (int64_t i = 0; i < inner; ++i) {
+          double sum = 0;
+          for (int64_t tap = pixel * taps; tap < (pixel + 1) * taps; ++tap)
+            if (weights[tap] != 0)
+              sum += weights[tap] * convert<double>(x[((line + sources[tap]) * inner) + i]);
+          y[(at * inner) + i] = static_cast<T>(sum);
+        }
+      });
     if (taps <= short_sum)
       return visit(begin, end, [&](int64_t line, int64_t pixel, int64_t at) {
         sum_taps(x + (line * inner), sources + (pixel * taps), weights + (pixel * taps), inner,

@@ -16,12 +16,12 @@ struct ScaleAndShift {
   }
 };
 
-struct Centre {
+struct CentreScaleAndShift {
   static constexpr Algebra algebra = Algebra::affine;
 
   template <class T>
-  T operator()(T x, T mean, T scale) const {
-    return (x - mean) * scale;
+  T operator()(T x, T mean, T scale, T shift) const {
+    return ((x - mean) * scale) + shift;
   }
 };
 
@@ -42,13 +42,16 @@ Value mean_square_about(const Value& centre, const Value& x, const Shape& axes) 
   return mean_of(map<double(double, double)>(square, x, centre), axes);
 }
 
-/// (x - mean)/sqrt(variance + epsilon). The mean is subtracted first, and with all its digits, so
-/// that a large one costs no precision. The root is taken once if the variance is a constant.
-Value standard_scores(const Value& x, const Value& mean, const Value& variance, double epsilon) {
+/// The mean is subtracted first, and with all its digits, so that a large one costs no precision.
+/// The scale is worked out once if the parameters are constants.
+Value normalise(const Value& x, const Value& mean, const Value& variance, const Value& gamma,
+                const Value& beta, double epsilon) {
   const DType type = compute_type(common_type(x.dtype(), mean.dtype()));
-  const Value scale =
-      map<double(double)>([=](double v) { return 1 / std::sqrt(v + epsilon); }, variance);
-  return map<Floats>(Centre{}, x.as(type), mean.as(type), scale.as(type));
+  const Value scale = map<double(double, double)>(
+      [=](double g, double v) { return g / std::sqrt(v + epsilon); }, gamma, variance);
+  return map<Floats>(CentreScaleAndShift{}, x.as(type), mean.as(type), scale.as(type),
+                     beta.as(type))
+      .as(x.dtype());
 }
 
 Value batchnorm(const Call& call) {
@@ -61,12 +64,9 @@ Value batchnorm(const Call& call) {
   const auto input = [&](int64_t index, const char* role) {
     return along(call.input(index), x, axes, role);
   };
-  const Value scores =
-      standard_scores(x, input(1, "the mean"), input(2, "the variance"), call.param(0));
-  if (!has_gamma && !has_beta) return scores.as(x.dtype());
-  return scale_and_shift(scores, has_gamma ? input(3, "gamma") : call.constant(1.0),
-                         has_beta ? input(has_gamma ? 4 : 3, "beta") : call.constant(0.0))
-      .as(x.dtype());
+  return normalise(x, input(1, "the mean"), input(2, "the variance"),
+                   has_gamma ? input(3, "gamma") : call.constant(1.0),
+                   has_beta ? input(has_gamma ? 4 : 3, "beta") : call.constant(0.0), call.param(0));
 }
 
 void fused_batch_norm(const Call& call) {
@@ -80,8 +80,7 @@ void fused_batch_norm(const Call& call) {
   const Value mean = training ? mean_of(x, others) : input(3, "the mean");
   const Value variance = training ? mean_square_about(mean, x, others) : input(4, "the variance");
   const double epsilon = std::max(call.param(0, 1e-3), 1.001e-5);
-  const Value scores = standard_scores(x, mean, variance, epsilon);
-  call.result(scale_and_shift(scores, input(1, "gamma"), input(2, "beta")).as(x.dtype()));
+  call.result(normalise(x, mean, variance, input(1, "gamma"), input(2, "beta"), epsilon));
 
   const Value zero = call.constant(0.0);
   const double count = double(x.dim(0)) * double(x.dim(2)) * double(x.dim(4 - axis));
