@@ -72,14 +72,17 @@ void Survey::rehearse() {
     obstacles.push_back({"outputs", error.what(), names, true, true});
   }
   std::map<std::pair<std::string, std::string>, Words> refused;
-  for (const auto& [index, cause, takes_other_sizes] : rehearsal.refusals) {
+  for (const auto& [index, cause, takes_other_sizes, may_be_skipped] : rehearsal.refusals) {
     const Node& node = model.nodes[index];
-    if (!takes_other_sizes)
-      refused[{node.op_name, cause}].push_back(node.name);
-    else
+    if (takes_other_sizes)
       warnings.push_back({node.name, fmt::format("{} refuses the shapes that the inputs declare, "
                                                  "so others must be fed: {}",
                                                  node.op_name, cause)});
+    else if (may_be_skipped)
+      warnings.push_back({node.name, fmt::format("{} fails if a run enters its branch or loop: {}",
+                                                 node.op_name, cause)});
+    else
+      refused[{node.op_name, cause}].push_back(node.name);
   }
   for (const auto& [call, nodes] : refused)
     obstacles.push_back({call.first, call.second, nodes, true, true});

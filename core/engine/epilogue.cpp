@@ -59,11 +59,15 @@ class Absorber {
   /// The map's result for each channel when the task's is `value`. Empty unless its other reads are
   /// constants that vary by channel at most.
   std::vector<float> probe(const Pair& pair, float value) const {
+    return probe(pair, std::vector<float>(pair.channels(), value));
+  }
+
+  std::vector<float> probe(const Pair& pair, const std::vector<float>& values) const {
     const View& result = pair.map.reads[pair.slot];
     std::vector<std::vector<float>> columns;
     std::vector<const void*> in;
     for (const int source : pair.instruction().sources) {
-      std::vector<float>& column = columns.emplace_back(pair.channels(), value);
+      std::vector<float>& column = columns.emplace_back(values);
       in.push_back(column.data());
       if (source == pair.slot) continue;
       const View& read = pair.map.reads[source];
@@ -163,6 +167,26 @@ std::vector<Line> lines_of(const Absorber& absorber, const Pair& pair) {
   return lines;
 }
 
+/// How far a map strays from its lines. One with two shifts inside, such as (x - mean) + beta,
+/// shows that at a small x, or where its result crosses zero.
+float stray_from(const std::vector<Line>& lines, const Absorber& absorber, const Pair& pair) {
+  std::vector<float> roots(lines.size());
+  for (size_t c = 0; c < lines.size(); ++c) {
+    const float root = -lines[c].intercept / lines[c].slope;
+    if (std::isfinite(root)) roots[c] = root;
+  }
+  float stray = 0;
+  for (const std::vector<float>& values : {roots, std::vector<float>(lines.size(), 0.3F)}) {
+    const std::vector<float> results = absorber.probe(pair, values);
+    if (results.empty()) return HUGE_VALF;
+    for (size_t c = 0; c < lines.size(); ++c) {
+      const float scaled = std::fma(values[c], lines[c].slope, 0.0F);  // Rounded by itself.
+      stray = std::max(stray, std::abs(scaled + lines[c].intercept - results[c]));
+    }
+  }
+  return stray;
+}
+
 /// One line after another. Each of the two numbers is rounded once.
 Line composed(Line first, Line second) {
   return {first.slope * second.slope,
@@ -176,25 +200,29 @@ bool composes_exactly(Line first, Line second) {
          (std::abs(second.slope) == 1 || (std::abs(first.slope) == 1 && second.only_scales()));
 }
 
-/// True if nothing overflows or underflows either way, and no zero changes its sign.
+/// True if the first scaling is too mild to overflow or underflow where the two together do not.
 bool composes_in_range(Line first, Line second) {
+  if (first.slope == 0 || std::abs(second.slope) == 1) return true;
+  if (std::abs(first.slope) < 0x1p-20F || std::abs(first.slope) > 0x1p20F) return false;
+  // The sign of a zero survives only if no shift comes before it, or one comes after.
   if (second.slope == 0) return first.only_scales() || !second.only_scales();
-  return first.slope == 0 ||
-         (std::abs(first.slope) <= 0x1p20F && std::isnormal(first.slope * second.slope));
+  return std::isnormal(first.slope * second.slope);
 }
 
 /// Composing that moves the last digits is kept for constants that vary by channel, as those of
 /// batch normalisation do. Single constants lose nothing by it, since they run as an activation.
 bool absorb_affine(const Absorber& absorber, const Pair& pair) {
-  // A shift that later cancels leaves its rounding behind, which up to here is below 1e-5.
   constexpr float harmless_shift = 64;
+  constexpr float harmless_error = 2e-5F;  // What such shifts leave behind if they later cancel.
   Epilogue epilogue = pair.epilogue();
   if (epilogue.has_residual || is_clamped(epilogue)) return false;
   const std::vector<Line> lines = lines_of(absorber, pair);
   if (lines.empty()) return false;
   const bool was_exact = epilogue.rounded_shift.empty();
-  bool is_exact = was_exact;
-  bool is_harmless = !was_exact || !absorber.has_only_single_constants(pair);
+  const float stray = stray_from(lines, absorber, pair);
+  bool is_exact = was_exact && stray == 0;
+  bool is_harmless =
+      stray <= harmless_error && (!was_exact || !absorber.has_only_single_constants(pair));
   std::vector<float> largest_shift(lines.size());
   for (size_t c = 0; c < lines.size(); ++c) {
     const Line before{epilogue.scale[c], epilogue.shift[c]};

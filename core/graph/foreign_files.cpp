@@ -18,6 +18,7 @@ std::string_view as_text(std::span<const std::byte> bytes) {
     return zip.substr(0, 256).find(member) != std::string_view::npos ||
            zip.find(member, zip.size() - std::min(zip.size(), searched)) != std::string_view::npos;
   };
+  ensure(!names(".fb"), "it is a ZIP archive that holds a graph; unpack it first");
   ensure(!names(".sdnb"),
          "it is an .sdz container, which is not supported; load it with SDZSerializer in Java, and "
          "save the graph with asFlatFile");

@@ -12,6 +12,11 @@ using Kind = Variable::Kind;
 /// A flag for each variable.
 using Marks = std::vector<bool>;
 
+bool mentions(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+}
+
 class Guesser {
  public:
   explicit Guesser(const Model& model) : model_(model), consumers_(model.variables.size()) {
@@ -145,65 +150,68 @@ class Guesser {
     return marks;
   }
 
-  /// A loss that was written by hand has only its last step marked. The rest is found from its
-  /// labels: placeholders that reach a loss but no layer. One that acts on a prediction which also
-  /// serves a result, as a mask does, is no label.
-  void leave_out_training() {
-    const Marks is_layer = layers();
-    const std::vector<int> layer_results = all_where([&](int k) { return is_layer[k]; });
-    const Marks feeds_layer = upstream(layer_results);
-    const Marks features =
-        downstream(all_where([&](int k) { return is_placeholder(k) && feeds_layer[k]; }));
-    const Marks feeds_loss = upstream(model_.losses);
+  /// Placeholders that reach a loss, but neither a layer nor a prediction: what a loss op takes, or
+  /// what also serves a result. Of several, some may be masks, so only those named as labels count.
+  std::vector<int> labels(const Marks& feeds_layer, const Marks& features,
+                          const Marks& feeds_loss) const {
     const Marks feeds_result = upstream(all_where([&](int k) {
       return producer(k) != nullptr && consumers_[k].empty() && !left_out_[k] && !feeds_loss[k];
     }));
-    const Marks feeds_shared =
-        upstream(all_where([&](int k) { return features[k] && feeds_loss[k] && feeds_result[k]; }));
-    const Marks labelled = downstream(all_where([&](int k) {
-      return is_placeholder(k) && feeds_loss[k] && !feeds_layer[k] && !feeds_shared[k];
+    const auto is_loss_op = [](const Node* node) { return mentions(node->op_name, {"_loss"}); };
+    const Marks feeds_prediction = upstream(all_where([&](int k) {
+      return features[k] && feeds_loss[k] &&
+             (feeds_result[k] || std::ranges::any_of(consumers_[k], is_loss_op));
     }));
-    if (all_where([&](int k) { return features[k] && feeds_loss[k]; }).empty()) return;
-
-    // A penalty on the weights depends on no input.
-    const Marks varies = downstream(all_where([&](int k) { return is_placeholder(k); }));
-    for (const int index : all_where([&](int k) {
-           return labelled[k] || (feeds_loss[k] && !varies[k] && producer(k) != nullptr);
-         }))
-      left_out_[index] = true;
-    leave_out_steps_after_predictions(is_layer, feeds_loss, labelled);
+    std::vector<int> found = all_where([&](int k) {
+      return is_placeholder(k) && feeds_loss[k] && !feeds_layer[k] && !feeds_prediction[k];
+    });
+    if (found.size() > 1)
+      std::erase_if(found, [&](int k) {
+        const std::string& label = model_.variables[k].name;
+        return label != "y" && !mentions(label, {"label", "Label", "target", "Target", "y_true"});
+      });
+    return found;
   }
 
-  /// Between a prediction and its label there may be steps such as log(out). They show by their
-  /// default names, after a result that has a name of its own.
-  void leave_out_steps_after_predictions(const Marks& is_layer, const Marks& feeds_loss,
-                                         const Marks& labelled) {
-    const auto is_step = [&](const Node& node) {
-      const int result = node.outputs[0];
-      return feeds_loss[result] && has_default_name(result) && !is_layer[result] &&
-             !labelled[result];
+  /// A loss that was written by hand has only its last step marked. The rest is found from its
+  /// labels.
+  void leave_out_training() {
+    const Marks is_layer = layers();
+    const Marks feeds_layer = upstream(all_where([&](int k) { return is_layer[k]; }));
+    const Marks features =
+        downstream(all_where([&](int k) { return is_placeholder(k) && feeds_layer[k]; }));
+    const Marks feeds_loss = upstream(model_.losses);
+    if (all_where([&](int k) { return features[k] && feeds_loss[k]; }).empty()) return;
+
+    // Penalties on the weights, and steps that prepare labels, depend on no feature.
+    const Marks labelled = downstream(labels(feeds_layer, features, feeds_loss));
+    for (const int index : all_where([&](int k) {
+           return labelled[k] || (feeds_loss[k] && !features[k] && producer(k) != nullptr);
+         }))
+      left_out_[index] = true;
+    leave_out_logarithms(feeds_loss, labelled);
+  }
+
+  /// Between a prediction and its label, a cross entropy has a logarithm, and perhaps a clip or a
+  /// shift before that. Steps that the author named are kept.
+  void leave_out_logarithms(const Marks& feeds_loss, const Marks& labelled) {
+    const auto is_unnamed = [&](int index, std::initializer_list<std::string_view> ops) {
+      return feeds_loss[index] && has_default_name(index) &&
+             std::ranges::count(ops, producer(index)->op_name) > 0;
     };
-    const Marks follows_name =
-        downstream(all_where([&](int k) {
-                     return producer(k) != nullptr && !has_default_name(k) && !left_out_[k];
-                   }),
-                   is_step);
-    Marks is_loss(model_.variables.size());
-    for (const int loss : model_.losses) is_loss[loss] = true;
-    const auto meets_label_by_hand = [&](const Node* node) {
-      return labelled[node->outputs[0]] && !is_loss[node->outputs[0]];
-    };
-    std::vector<int> pending =
-        all_where([&](int k) { return std::ranges::any_of(consumers_[k], meets_label_by_hand); });
+    const auto meets_label = [&](const Node* node) { return labelled[node->outputs[0]]; };
+    std::vector<int> pending = all_where([&](int k) {
+      return is_unnamed(k, {"log", "neg"}) && std::ranges::any_of(consumers_[k], meets_label);
+    });
     while (!pending.empty()) {
       const int index = pending.back();
       pending.pop_back();
-      const Node* node = producer(index);
-      if (node == nullptr || left_out_[index] || !follows_name[index] || !is_step(*node) ||
-          is_consumed(index))
+      if (left_out_[index] || is_consumed(index) ||
+          !is_unnamed(index, {"log", "neg", "add_scalar", "rsub_scalar", "ClipByValue"}))
         continue;
       left_out_[index] = true;
-      pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
+      const std::vector<int>& inputs = producer(index)->inputs;
+      pending.insert(pending.end(), inputs.begin(), inputs.end());
     }
   }
 

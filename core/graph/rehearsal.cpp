@@ -42,6 +42,7 @@ struct Known {
   State state = State::unknown;
   std::optional<Tensor> tensor{};  ///< Its elements mean something only if it is computed.
   bool is_guessed = false;         ///< It follows from a size that the try made up.
+  uint64_t open_branches = 0;      ///< A bit for each branch around it, set if it may be untaken.
 };
 using State = Known::State;
 
@@ -53,6 +54,7 @@ struct Outcome {
   std::string cause{};
   bool is_guessed = false;
   bool draws = false;
+  bool may_be_skipped = false;
 };
 
 class Try {
@@ -68,10 +70,12 @@ class Try {
     }
     for (int position = 0; position < std::ssize(schedule.steps); ++position) {
       const Schedule::Step& step = schedule.steps[position];
-      if (step.node >= 0)
+      if (step.node >= 0) {
         visit(step.node);
-      else if (position == schedule.loops[step.loop].tail)
+        follow_branches(step.node);
+      } else if (position == schedule.loops[step.loop].tail) {
         leave(schedule, schedule.loops[step.loop]);
+      }
       for (const int variable : step.last_uses) known_[variable] = {};
     }
   }
@@ -118,6 +122,18 @@ class Try {
       known_[node.outputs[truth ? 0 : 1]] = {State::dead};
       known_[node.outputs[truth ? 1 : 0]].is_guessed |= condition.is_guessed;
     }
+  }
+
+  void follow_branches(int index) {
+    const Node& node = model_.nodes[index];
+    uint64_t open = 0;
+    for (const int input : node.inputs) open |= known_[input].open_branches;
+    outcomes[index].may_be_skipped = open != 0;
+    if (node.role == Role::branch)
+      open = (open << 1) | uint64_t{known_[node.inputs[1]].state != State::computed};
+    if (node.role == Role::exit || (node.role == Role::merge && carried_input(model_, node) < 0))
+      open >>= 1;
+    for (const int output : node.outputs) known_[output].open_branches = open;
   }
 
   /// A loop is tried for its first iteration.
@@ -199,6 +215,7 @@ class Verdict {
     has_dissent_ |= !agrees;
     if (!agrees) return;
     cause = outcome.cause;
+    may_be_skipped |= outcome.may_be_skipped;
     refusals_ += outcome.is_guessed ? 1 : 2;
   }
 
@@ -208,6 +225,7 @@ class Verdict {
   std::string cause;
   bool draws = false;
   bool was_prepared = false;
+  bool may_be_skipped = false;
 
  private:
   int refusals_ = 0;
@@ -239,7 +257,8 @@ Rehearsal rehearse(const Model& model, const std::vector<int>& outputs) {
     if (step.node < 0 || !model.nodes[step.node].op) continue;
     const Verdict& verdict = verdicts[step.node];
     if (verdict.is_refused())
-      found.refusals.push_back({step.node, verdict.cause, verdict.was_prepared});
+      found.refusals.push_back(
+          {step.node, verdict.cause, verdict.was_prepared, verdict.may_be_skipped});
     if (is_random(model.nodes[step.node], verdict)) found.drawing_nodes.push_back(step.node);
   }
   return found;

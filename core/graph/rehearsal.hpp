@@ -10,6 +10,7 @@ struct Rehearsal {
     int node;
     std::string cause;
     bool takes_other_sizes;  ///< The op was prepared for inputs with other sizes than declared.
+    bool may_be_skipped;     ///< It lies in a branch or a loop that a run need not enter.
   };
 
   std::vector<Refusal> refusals;

@@ -13,9 +13,22 @@ struct Overlap {
     return axes[0].kernel * axes[1].kernel * axes[2].kernel * channels;
   }
 
+  /// Calls `work<T, Total>()`, where the images' Total is float64 if a float32 sum would drift.
+  template <class Work>
+  Value with_types(DType dtype, const Work& work) const {
+    constexpr int64_t short_sum = 256;
+    int64_t terms = 1;
+    for (const WindowAxis& axis : axes)
+      terms *= std::min({axis.kernel, axis.output, divide_up(axis.extent(), axis.stride)});
+    return dispatch<Floats>(dtype, [&]<class T>() {
+      return terms > short_sum ? work.template operator()<T, double>().as(dtype)
+                               : work.template operator()<T, T>();
+    });
+  }
+
   /// `shares` holds the windows of `pixels` alone. Each thread owns whole rows of y.
-  template <class T>
-  void add(const Run& run, Range pixels, const T* shares, T* y) const {
+  template <class T, class Total>
+  void add(const Run& run, Range pixels, const T* shares, Total* y) const {
     const auto& [deep, down, across] = axes;
     const Range rows = rows_under(pixels);
     const int64_t cost = pixels.size() * window_size() / rows.size();
@@ -73,13 +86,13 @@ struct Overlap {
     }
   }
 
-  template <class T>
-  void add_taps(int64_t column, const T* shares, T* row) const {
+  template <class T, class Total>
+  void add_taps(int64_t column, const T* shares, Total* row) const {
     const WindowAxis& across = axes[2];
     const Range taps = across.taps(column);
     for (int64_t tap = taps.first; tap < taps.last; ++tap) {
       const T* from = shares + (tap * channels);
-      T* to = row + ((across.start(column) + (tap * across.dilation)) * channels);
+      Total* to = row + ((across.start(column) + (tap * across.dilation)) * channels);
       OPDOCK_INDEPENDENT
       for (int64_t c = 0; c < channels; ++c) to[c] += from[c];
     }
@@ -87,9 +100,9 @@ struct Overlap {
 };
 
 /// Takes the pixels a few at a time, since the shares of all would be the kernel's size times x.
-template <class T>
+template <class T, class Total>
 struct Transposed {
-  void operator()(const Run& run, const T* x, const T* weights, T* y, T* shares) const {
+  void operator()(const Run& run, const T* x, const T* weights, Total* y, T* shares) const {
     const int64_t n = overlap.window_size();
     for (int64_t first = 0; first < pixels; first += at_once) {
       const int64_t count = std::min(at_once, pixels - first);
@@ -103,9 +116,10 @@ struct Transposed {
   int64_t pixels, at_once, inputs, threads;
 };
 
+template <class T>
 Value zero_images(const Call& call, const Value& x, const Window& window, int64_t channels) {
   const Value y =
-      call.allocate(x.dtype(), window.image_shape(x.dim(0), &WindowAxis::input, channels));
+      call.allocate(dtype_of<T>(), window.image_shape(x.dim(0), &WindowAxis::input, channels));
   y.assign(call.constant(0.0F));
   return y;
 }
@@ -114,15 +128,15 @@ Value zero_images(const Call& call, const Value& x, const Window& window, int64_
 
 Value sum_of_windows(const Call& call, const Value& windows, const Window& window) {
   const Overlap overlap{window.axes, windows.dim(-1)};
-  const Value y = zero_images(call, windows, window, overlap.channels);
-  dispatch<Floats>(y.dtype(), [&]<class T>() {
-    if (windows.size() == 0) return;
+  return overlap.with_types(windows.dtype(), [&]<class T, class Total>() {
+    const Value y = zero_images<Total>(call, windows, window, overlap.channels);
+    if (windows.size() == 0) return y;
     const Range pixels{0, windows.size() / overlap.window_size()};
-    call.run({windows}, {y}, [=](const Run& run, const T* shares, T* out) {
+    call.run({windows}, {y}, [=](const Run& run, const T* shares, Total* out) {
       overlap.add(run, pixels, shares, out);
     });
+    return y;
   });
-  return y;
 }
 
 Value transposed(const Call& call, const Value& x, const Value& weights, const Window& window) {
@@ -134,13 +148,13 @@ Value transposed(const Call& call, const Value& x, const Value& weights, const W
   const int64_t at_once =
       std::min({pixels, gemm::rows_at_once(n),
                 std::max(inputs, divide_up(std::max<int64_t>(x.size(), 1 << 18), n))});
-  const Value y = zero_images(call, x, window, overlap.channels);
   const Value packed = gemm::pack(call, weights.move_axis(-1, 0).reshape({inputs, n}));
-  dispatch<Floats>(x.dtype(), [&]<class T>() {
+  return overlap.with_types(x.dtype(), [&]<class T, class Total>() {
+    const Value y = zero_images<Total>(call, x, window, overlap.channels);
     call.run({x, packed}, {y, call.allocate(x.dtype(), {at_once, n})},
-             Transposed<T>{overlap, pixels, at_once, inputs, call.threads()});
+             Transposed<T, Total>{overlap, pixels, at_once, inputs, call.threads()});
+    return y;
   });
-  return y;
 }
 
 }  // namespace opdock::conv

@@ -16,6 +16,35 @@ constexpr double largest(DType dtype) {
   }
 }
 
+/// How often each id occurs, in a shape that broadcasts to the `sizes` of the result.
+OPDOCK_PREPARING Value member_counts(const Call& call, const Shape& sizes) {
+  const Value counts = call.allocate(DType::uint64, joined({sizes[0]}, Shape(sizes.size() - 1, 1)));
+  counts.assign(call.constant(false));
+  update(call, counts, slices_at({sizes[0]}, call.input(1), Negative::skipped), call.constant(true),
+         summing_widely(DType::uint8));
+  return counts;
+}
+
+/// Of 64-bit integers, whose sums need 128 bits. So their high and low halves are summed apart.
+OPDOCK_PREPARING Value long_means(const Call& call, const Value& x, const Slices& slices,
+                                  const Value& counts, const Shape& sizes) {
+  const auto sums_of = [&](bool is_high) {
+    const auto half = [is_high, is_signed = x.dtype() == DType::int64](int64_t v) {
+      return !is_high ? v & UINT32_MAX : is_signed ? v >> 32 : (v >> 32) & UINT32_MAX;
+    };
+    const Value table = call.allocate(DType::int64, sizes);
+    table.assign(call.constant(false));
+    update(call, table, slices, map<int64_t(int64_t)>(half, x), combining<Add>(DType::int64));
+    return table;
+  };
+  const auto mean = [](int64_t high, uint64_t low, int64_t count) {
+    __extension__ using Long = __int128;
+    return count == 0 ? 0 : static_cast<int64_t>(((Long{high} << 32) + low) / count);
+  };
+  return map<int64_t(int64_t, uint64_t, int64_t)>(mean, sums_of(true), sums_of(false), counts)
+      .as(x.dtype());
+}
+
 /// Reduces the slices of x that have the same id.
 struct Segments {
   Reduction reduction;
@@ -61,6 +90,8 @@ struct Segments {
             "shape {} must start with the shape of the ids, {}", x.shape(), ids.shape());
     const Shape sizes = joined({count(call)}, subshape(x.shape(), ids.rank()));
     const Slices slices = slices_at(sizes, ids, Negative::skipped);
+    if (reduction == Reduction::mean && is_integer(x.dtype()) && size_of(x.dtype()) == 8)
+      return long_means(call, x, slices, member_counts(call, sizes), sizes);
     const Rule chosen = rule(x.dtype());
     const Value members = x.as(chosen.updates).dense();
     const Value table = call.allocate(chosen.table, sizes);
@@ -70,12 +101,7 @@ struct Segments {
       update(call, table, slices, members, replacing(chosen.table));
     update(call, table, slices, members, chosen);
     if (reduction != Reduction::mean && reduction != Reduction::sqrt_n) return table.as(x.dtype());
-    const Value counts =
-        call.allocate(DType::uint64, joined({sizes[0]}, Shape(sizes.size() - 1, 1)));
-    counts.assign(call.constant(false));
-    update(call, counts, slices_at({sizes[0]}, ids, Negative::skipped), call.constant(true),
-           summing_widely(DType::uint8));
-    Value divisor = counts.as(chosen.table);
+    Value divisor = member_counts(call, sizes).as(chosen.table);
     if (reduction == Reduction::sqrt_n) {
       require(is_float(x.dtype()), "x must have a float type, but has {}", x.dtype());
       divisor = map<double(double)>([](double n) { return std::sqrt(n); }, divisor);

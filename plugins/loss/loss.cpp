@@ -114,6 +114,13 @@ Value elementwise_loss(const Call& call, const Error& error) {
   return weighted(call, map<Floats>(error, p, y));
 }
 
+/// In float64, since the terms of the full loss all but cancel for a large count.
+Value poisson_loss(const Call& call) {
+  const auto [p, y] = operands(call, 2);
+  const PoissonError error{call.iarg(1, 0) != 0};
+  return weighted(call, map<double(double, double)>(error, p, y).as(p.dtype()));
+}
+
 Value log_softmax(const Call& call, const Value& logits) {
   return lines::apply<LogSoftmax>(call, logits, {normalize_axis(-1, logits.rank())});
 }
@@ -224,8 +231,7 @@ void add_ops(Ops& ops) {
   add("huber_loss", [](const Call& call) { return elementwise_loss(call, Huber{call.param(0)}); })
       .doc("The weighted (p - y)^2/2, linear beyond delta, for inputs (p, weights, y).")
       .params("delta,reduction");
-  add("log_poisson_loss",
-      [](const Call& call) { return elementwise_loss(call, PoissonError{call.iarg(1, 0) != 0}); })
+  add("log_poisson_loss", poisson_loss)
       .doc("The weighted exp(p) - y*p, and if full Stirling's ln(y!), for inputs (p, weights, y).")
       .params("reduction,full=0");
   add("mean_pairwssqerr_loss", pairwise_loss)

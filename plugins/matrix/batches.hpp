@@ -86,4 +86,14 @@ inline int normalise(const Mapped& x) {
   return exponent;
 }
 
+/// The same for work that takes no squares. It shrinks only elements whose sums could overflow,
+/// since tiny ones beside them would vanish.
+inline int make_headroom(const Mapped& x) {
+  const double largest = x.size() == 0 ? 0 : x.cwiseAbs().maxCoeff();
+  if (largest < 0x1p-500) return normalise(x);
+  if (!(largest > 0x1p960)) return 0;
+  rescale(x, -64);
+  return 64;
+}
+
 }  // namespace opdock::matrix

@@ -34,10 +34,14 @@ LongProduct diagonal_product(const InPlace& matrix) {
   return product;
 }
 
+Mapped mapped(InPlace& matrix) { return {matrix.data(), matrix.rows(), matrix.cols()}; }
+
 LongProduct determinant(InPlace& matrix) {
+  const int64_t exponent = make_headroom(mapped(matrix));
   const double sign = matrix.size() == 0 ? 1 : double(Lu(matrix).permutationP().determinant());
   LongProduct product = diagonal_product(matrix);
   product.multiply(sign);
+  product.exponent += exponent * matrix.rows();
   return product;
 }
 
@@ -105,6 +109,8 @@ Value cholesky(const Call& call) {
 enum class Structure { general, lower, upper };
 
 void solve_in_place(Structure structure, int64_t index, InPlace& a, InPlace& b) {
+  const int exponent =
+      structure == Structure::general ? make_headroom(mapped(b)) - make_headroom(mapped(a)) : 0;
   if (structure == Structure::general) {
     b = Lu(a).permutationP() * b;
     a.triangularView<Eigen::UnitLower>().solveInPlace(b);
@@ -115,11 +121,19 @@ void solve_in_place(Structure structure, int64_t index, InPlace& a, InPlace& b) 
   } else {
     a.triangularView<Eigen::Upper>().solveInPlace(b);
   }
+  if (exponent != 0) rescale(mapped(b), exponent);
 }
 
 /// The x of a x = b, in the type of a. Batches broadcast.
 Value solution(const Call& call, Structure structure, const Value& a, const Value& b) {
   const auto [matrices, sides] = systems(a, b);
+  if (batch_size(a) == 1 && batch_size(sides) > 1 && sides.size() > 0) {  // Factor it just once.
+    const Value columns = sides.move_axis(-2, 0);
+    const int64_t n = columns.dim(0);
+    return solution(call, structure, a.reshape({n, n}), columns.reshape({n, columns.size() / n}))
+        .reshape(columns.shape())
+        .move_axis(0, -2);
+  }
   const Value x = working_copy(call, sides);
   if (x.size() > 0)
     for_each_member(call, {working_copy(call, matrices), x}, 0, [=](const Member& member) {

@@ -10,7 +10,8 @@ namespace opdock::matrix {
 void add_diagonals(Ops& ops);
 void add_decompositions(Ops& ops);
 void add_qr(Ops& ops);
-void add_schur(Ops& ops);
+void add_eig(Ops& ops);
+void add_sqrtm(Ops& ops);
 void add_svd(Ops& ops);
 
 /// `shape` without its last `dropped` axes, and then `tail`.

@@ -73,7 +73,7 @@ void qr(const Call& call) {
   const Value r = working_matrices(call, with_tail(a.shape(), 2, {inner, columns}));
   const auto factor = [](const Member& member) {
     if (spoils(member[0], member[1], member[2])) return;
-    const int exponent = normalise(member[0]);
+    const int exponent = make_headroom(member[0]);
     const Qr factors(member[0], member.scratch);
     member[1].setIdentity();
     factors.multiply_by_q(member[1]);
@@ -112,13 +112,15 @@ Value lstsq(const Call& call) {
     diagonals(system.slice(-2, top.dim(-2), top.dim(-1))).assign(call.constant(std::sqrt(penalty)));
   const Value x = above_zeros(call, b, std::max(rows, unknowns));
   const auto solve = [is_dual](const Member& member) {
-    if (spoils(member[0], member[1]) || spoils(member[1], member[1])) return;
-    const int exponent = normalise(member[1]) - normalise(member[0]);
+    if (spoils(member[0], member[1])) return;
+    const int exponent = make_headroom(member[0]);
     const Qr factors(member[0], member.scratch);
     require(factors.has_full_rank(), "matrix {} is rank-deficient, so it needs a penalty",
             member.index);
     for (int64_t column = 0; column < member[1].cols(); ++column) {
       const Mapped side(&member[1](0, column), member[0].rows(), 1);
+      if (spoils(side, side)) continue;
+      const int side_exponent = make_headroom(side);
       if (is_dual) {
         factors.divide_by_transposed_r(side);
         factors.multiply_by_q(side);
@@ -126,8 +128,8 @@ Value lstsq(const Call& call) {
         factors.multiply_by_transposed_q(side);
         factors.divide_by_r(side);
       }
+      rescale(side, side_exponent - exponent);
     }
-    rescale(member[1], exponent);
   };
   if (x.size() > 0) for_each_member(call, {system, x}, std::min(rows, top.dim(-1)), solve);
   return x.slice(-2, 0, unknowns).as(a.dtype());

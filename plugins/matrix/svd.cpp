@@ -15,8 +15,9 @@ constexpr int64_t most_jacobi_rows = 1 << 14;
 void jacobi_svd(const Mapped& a, Mapped s, Mapped u, Mapped v, bool full) {
   const unsigned vectors =
       full ? Eigen::ComputeFullU | Eigen::ComputeFullV : Eigen::ComputeThinU | Eigen::ComputeThinV;
-  const Eigen::JacobiSVD<Matrix> svd(a, vectors);
+  const Eigen::JacobiSVD<Matrix> svd(a, u.size() > 0 ? vectors : 0);
   s = svd.singularValues();
+  if (u.size() == 0) return;
   u = svd.matrixU();
   v = svd.matrixV();
 }
@@ -25,7 +26,7 @@ void svd(const Call& call) {
   const Value x = float_matrices(call.input(0));
   const bool full = call.iarg(0, 0) != 0;
   const bool vectors = call.iarg(1, 0) != 0;
-  const bool by_jacobi = vectors && x.dim(-1) < few_columns && x.dim(-2) <= most_jacobi_rows;
+  const bool by_jacobi = x.dim(-1) < few_columns && x.dim(-2) <= most_jacobi_rows;
   const bool is_turned = !by_jacobi && x.dim(-2) < x.dim(-1);
   const Value a = is_turned ? transposed(x) : x;
   const int64_t rows = a.dim(-2);

@@ -54,10 +54,18 @@ Value softmax_gradient(const Call& call) {
   const int64_t axis = normalize_axis(call.iarg(0, -1), x.rank());
   const Value s = lines::apply<Softmax>(call, x, {axis});
   const Value gradient = expect_shape(call.input(1), x.shape(), "the gradient");
-  const Value mean = fold<Types<double>>(
-      reductions::Dot{}, {s.as(DType::float64), gradient.as(DType::float64)}, {axis}, true);
-  const auto formula = [](double p, double g, double m) { return p * (g - m); };
-  return map<double(double, double, double)>(formula, s, gradient, mean).as(x.dtype());
+  const auto weighted_sum = [&](const Value& terms) {
+    return fold<Types<double>>(reductions::Dot{}, {s.as(DType::float64), terms.as(DType::float64)},
+                               {axis}, true);
+  };
+  // Once rounded, s does not quite add up to 1, which a large gradient would magnify.
+  const auto formula = [](double p, double g, double sum, double all) {
+    return p * (g - (sum / all));
+  };
+  return map<double(double, double, double, double)>(
+             formula, s, gradient, weighted_sum(gradient),
+             weighted_sum(call.constant(1.0).broadcast(x.shape())))
+      .as(x.dtype());
 }
 
 Value prelu(const Call& call) {
@@ -99,7 +107,9 @@ Value clipbyvalue(const Call& call) {
     const Value x = call.input(0);
     const auto bound = [&](int64_t index) {
       require(call.input(index).size() > 0, "a bound must not be empty");
-      return call.input(index).view(0, {}, {}).as(x.dtype());
+      // Floats stop at the ends of an integer type, where other integers would wrap.
+      const Value given = call.input(index).view(0, {}, {});
+      return (given.dtype() == x.dtype() ? given : given.as(DType::float64)).as(x.dtype());
     };
     return map<WideNumbers>(ClipBetween{}, x, bound(1), bound(2));
   }

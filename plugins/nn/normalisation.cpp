@@ -153,7 +153,8 @@ Value clip_by_norm(const Call& call) {
       fold<Types<double>>(reductions::Norm2{}, x.as(DType::float64), call.iargs(), true);
   const double limit = call.param(0) * (PerElement ? double(x.size()) / double(norms.size()) : 1);
   const auto factor = [=](double norm) { return norm <= limit ? 1 : limit / norm; };
-  return scale_and_shift(x, map<double(double)>(factor, norms), call.constant(-0.0));
+  return map<double(double, double)>(std::multiplies<>{}, x, map<double(double)>(factor, norms))
+      .as(x.dtype());
 }
 
 template <class T>

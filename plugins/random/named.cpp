@@ -31,6 +31,17 @@ Value uniforms(const Call& call, const Shape& shape, DType dtype, int64_t seed =
 
 Shape shape_input(const Call& call) { return read_shape(call.input(0)); }
 
+/// The offset is added as an integer, since float64 cannot tell large ones apart.
+struct WholeBetween {
+  static constexpr Isa widest = Isa::baseline;
+
+  template <class T>
+  T operator()(double share, T from, T to) const {
+    const uint64_t span = uint64_t(std::max(from, to)) - uint64_t(std::min(from, to));
+    return T(uint64_t(std::min(from, to)) + convert<uint64_t>(share * double(span)));
+  }
+};
+
 Value uniform(const Call& call) {
   const DType type = coded_type(call, 0, DType::float32);
   const Value u =
@@ -39,12 +50,17 @@ Value uniform(const Call& call) {
     const Value given =
         call.input_count() > 1 ? call.input(1 + k) : call.constant(call.param(k, k));
     require(given.size() == 1, "a bound must be a single value, but has shape {}", given.shape());
-    return given.reshape({}).as(u.dtype());
+    return given.reshape({});
   };
-  const auto between = [](auto share, auto from, auto to) { return from + (share * (to - from)); };
-  const Value z = map<Floats>(between, u, bound(0), bound(1));
-  if (is_float(type)) return z.as(type);
-  return map<double(double)>([](double v) { return std::floor(v); }, z).as(type);
+  if (type == DType::uint64)
+    return map<uint64_t(double, uint64_t, uint64_t)>(WholeBetween{}, u, bound(0), bound(1));
+  if (!is_float(type))
+    return map<int64_t(double, int64_t, int64_t)>(WholeBetween{}, u, bound(0), bound(1)).as(type);
+  const auto between = [](auto share, auto from, auto to) {
+    return std::isinf(to - from) ? ((1 - share) * from) + (share * to)
+                                 : from + (share * (to - from));
+  };
+  return map<Floats>(between, u, bound(0).as(u.dtype()), bound(1).as(u.dtype())).as(type);
 }
 
 Value normal(const Call& call) {
@@ -173,7 +189,9 @@ Value crop(const Call& call) {
 void add_named(Ops& ops) {
   constexpr auto of_a_shape = "int64[2]=7,19 --seed=1";
   ops.op("randomuniform", uniform)
-      .doc("Uniform draws from `from` to below `to`, which may be further inputs.")
+      .doc(
+          "Uniform draws from `from` to `to`, which may be further inputs. Integers stay below "
+          "`to`.")
       .params("from=0,to=1,type_code=5,seed=0")
       .sample(of_a_shape);
   ops.op("randomnormal", normal)

@@ -173,6 +173,18 @@ BOOST_AUTO_TEST_CASE(a_list_splits_scatters_and_concatenates) {
   BOOST_TEST(throws([&] { graph.run({{"x", Tensor::of<float>({1, 2, 3, 4})}}); }, "add up to 3"));
 }
 
+BOOST_AUTO_TEST_CASE(inspect_only_warns_of_a_refusal_in_a_branch) {
+  Sketch sketch;
+  sketch.add({"switch", {sketch.input("x"), sketch.input("p", DType::boolean)}, {}, 2}, "arm");
+  sketch.add({"merge", {sketch.add({"image_resize", {"arm"}, {.iargs = {9}}}, "bad"), "arm:1"}});
+  const TempDir folder;
+  const std::vector<std::byte> bytes = sketch.bytes();
+  write_file(folder / "graph.fb", {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  const std::string report = run_opdock({"inspect", folder / "graph.fb"}).out;
+  BOOST_TEST(contains(report, "bad: image_resize fails if a run enters its branch"));
+  BOOST_TEST(contains(report, "Every op that the outputs need is available"));
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace opdock::test

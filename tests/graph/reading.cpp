@@ -26,6 +26,7 @@ BOOST_AUTO_TEST_CASE(other_files_are_named_for_what_they_are) {
   BOOST_TEST(refused("SDNB and so on", ".sdnb"));
   BOOST_TEST(refused("PK\x03\x04 model.shard0-of-1.sdnb", "it is an .sdz"));
   BOOST_TEST(refused("PK\x03\x04 configuration.json", "it is a Deeplearning4j model"));
+  BOOST_TEST(refused("PK\x03\x04 graph.fb inputs.npy", "holds a graph; unpack it"));
   BOOST_TEST(refused("PK\x03\x04 and so on", "it is a ZIP archive"));
   BOOST_TEST(throws([] { Graph::load(data_path("graphs/api.npz")); }, "it is an .npz"));
   BOOST_TEST(refused("\x0A\x10\x0A\x01x\x12\x0BPlaceholder", "it is a TensorFlow graph"));
@@ -122,11 +123,32 @@ BOOST_AUTO_TEST_CASE(nor_are_a_handwritten_loss_and_an_importers_leftovers) {
       if (member.starts_with(name + "/in/")) inputs[member.substr(name.size() + 4)] = array;
       if (member.starts_with(name + "/out/")) wanted.push_back(member.substr(name.size() + 5));
     }
-    inputs.erase("label");
     std::vector<std::string> given;
     for (const auto& [label, result] : Graph::load(recorded("api", name)).run(inputs))
       given.push_back(label);
     BOOST_TEST(given == wanted);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_mask_or_an_activation_is_part_of_the_prediction) {
+  for (const bool by_hand : {false, true}) {
+    Sketch sketch;
+    const auto weights = sketch.constant(Tensor::of<float>({1, 2}, {1, 2}));
+    sketch.add({"matmul", {sketch.input("x"), weights}}, "logits");
+    sketch.add({"softmax", {sketch.add({"multiply", {"logits", sketch.input("mask")}})}},
+               "softmax");
+    const auto label = sketch.input(by_hand ? "label" : "answer");
+    if (by_hand) {
+      sketch.add({"multiply", {sketch.add({"transform_strict/log", {"softmax"}}, "log"), label}},
+                 "terms");
+      sketch.mark_loss(sketch.add({"reduce_sum", {"terms"}}));
+    } else {
+      sketch.mark_loss(sketch.add({"log_loss", {"softmax", weights, label}, {.iargs = {1}}}));
+    }
+    const NamedTensors got = sketch.load().run(
+        {{"x", Tensor::of<float>({3}, {1, 1})}, {"mask", Tensor::of<float>({0, 0})}});
+    BOOST_TEST(got.size() == 1U);
+    BOOST_TEST(close(got.at("softmax"), Tensor::of<float>({0.5, 0.5}, {1, 2})));
   }
 }
 

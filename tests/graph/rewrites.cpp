@@ -178,6 +178,7 @@ BOOST_AUTO_TEST_CASE(constants_after_a_product_are_not_merged_if_that_would_chan
        std::vector<Chain>{{0.3F, {{'+', -1e9F}, {'+', 1e9F}}},
                           {2.6F, {{'+', 12582912}, {'+', -12582912}}},
                           {3e29F, {{'*', 1e-25F}, {'*', 1e-25F}, {'*', 1e30F}}},
+                          {1e-10F, {{'*', 1e-36F}, {'*', 1e18F}, {'*', 1e28F}}},
                           {1e-30F, {{'*', 1e30F}, {'*', 1e30F}}},
                           {-2, {{'*', 0}}},
                           {-2, {{'*', 0}, {'*', 3}}},
@@ -197,6 +198,22 @@ BOOST_AUTO_TEST_CASE(constants_after_a_product_are_not_merged_if_that_would_chan
       BOOST_TEST(identical(sketch.load().run({{"x", x}}).at(value),
                            Tensor::scalar(want).broadcast({3, 2})));
     }
+}
+
+BOOST_AUTO_TEST_CASE(nor_is_a_batchnorm_with_a_large_mean) {
+  for (const auto& [mean, beta] : {std::pair(1e7F, 0.3F), std::pair(12582912.0F, 12582912.0F)}) {
+    Sketch sketch;
+    const auto both = [&](float value) {
+      return sketch.constant(Tensor::of<float>({value, value}));
+    };
+    sketch.add({"matmul", {sketch.input("x"), sketch.constant(Tensor::of<float>({1, 1}, {1, 2}))}},
+               "product");
+    sketch.add({"batchnorm",
+                {"product", both(mean), both(1), both(beta)},
+                {.params = {0}, .iargs = {0, 1}}});
+    const Tensor x = Tensor::of<float>({mean + 1, 2.6F}, {2, 1});
+    BOOST_TEST(fused_steps(sketch.load(), {{"x", x}}).size() == 2U);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(an_unfused_run_convolves_directly) {

@@ -109,7 +109,8 @@ std::vector<std::byte> Sketch::bytes() const {
             file.CreateVectorOfStrings(node.controls))
             .o);
   }
-  file.Finish(saved::CreateGraphDirect(file, &variables, &nodes));
+  file.Finish(saved::CreateGraph(file, file.CreateVector(variables), file.CreateVector(nodes),
+                                 file.CreateVectorOfStrings(losses_)));
   const auto* first = reinterpret_cast<const std::byte*>(file.GetBufferPointer());
   return {first, first + file.GetSize()};
 }

@@ -28,6 +28,8 @@ class Sketch {
   Names loop(const Names& start, const std::function<std::string(const Names&)>& condition,
              const std::function<Names(const Names&)>& body);
 
+  void mark_loss(const std::string& name) { losses_.push_back(name); }
+
   std::vector<std::byte> bytes() const;
   Graph load(const Registry& registry = default_registry()) const {
     return Graph::load(bytes(), registry);
@@ -45,6 +47,7 @@ class Sketch {
 
   std::vector<Source> sources_;
   std::vector<std::pair<std::string, SketchNode>> nodes_;
+  Names losses_;
   int64_t made_ = 0;
 };
 

@@ -254,6 +254,18 @@ BOOST_AUTO_TEST_CASE(eigenvectors_are_stretched_by_their_eigenvalues) {
   });
 }
 
+BOOST_AUTO_TEST_CASE(eigenvalues_do_not_depend_on_the_units_of_the_axes) {
+  const Matrix a(random_tensor(DType::float64, {6, 6}, 1));
+  const Matrix in_other_units(6, 6,
+                              [&](int64_t i, int64_t j) { return a(i, j) * std::pow(1e9, j - i); });
+  const auto real_parts = [](const Matrix& x) {
+    std::vector<double> parts = run("eig", {x})[0].slice(1, 0, 1).to_vector<double>();
+    std::ranges::sort(parts);
+    return Tensor::of(parts);
+  };
+  BOOST_TEST(close(real_parts(in_other_units), real_parts(a), 0, 1e-10));
+}
+
 BOOST_AUTO_TEST_CASE(square_roots_square_to_the_matrix) {
   for_each_matrix(squares(), [](const Matrix& part, double scale) {
     for (const Matrix& a : {shifted(part), part * part.transposed()}) {

@@ -38,6 +38,14 @@ BOOST_AUTO_TEST_CASE(windows_as_large_as_the_image) {
   BOOST_TEST(gives(1, "resize_area", {image}, {.iargs = {1, 1}}));
 }
 
+BOOST_AUTO_TEST_CASE(many_windows_over_one_pixel) {
+  constexpr int64_t width = 2048;
+  const Tensor y =
+      default_registry().at("deconv2d")(tenths({1, 1, width, 1}), filled(1, {1, width, 1, 1}),
+                                        {.iargs = {1, width, 1, 1, 0, 0, 1, 1, 0, 1}});
+  BOOST_TEST(close(y.slice(2, width - 1, 1), filled(0.1F * width, {1, 1, 1, 1}), 2e-6));
+}
+
 BOOST_AUTO_TEST_CASE(long_products) {
   for (const Shape& sizes : {Shape{1, 1}, Shape{2, 3}})
     BOOST_TEST(gives(terms, "matmul", {tenths({sizes[0], terms}), filled(1, {terms, sizes[1]})}, {},

@@ -24,13 +24,9 @@ Tensor magnitudes(const Tensor& x) {
   return default_registry().at("transform_same/abs")(x.astype(DType::float64));
 }
 
-/// Each error is a few roundings of its own terms, which `term_sizes` bounds. Float64 is always
-/// convolved directly.
-Verdict matches_float64(const Tensor& x, const Tensor& weights, const Tensor& term_sizes) {
-  const Tensor wide = x.astype(DType::float64);
-  const auto want = convolve(wide, weights.astype(DType::float64)).to_vector<double>();
-  const auto sizes = convolve(magnitudes(wide), term_sizes).to_vector<double>();
-  const auto got = convolve(x, weights).to_vector<double>();
+Verdict is_within(const Tensor& result, const std::vector<double>& want,
+                  const std::vector<double>& sizes) {
+  const auto got = result.to_vector<double>();
   for (size_t k = 0; k < got.size(); ++k) {
     const bool is_right = std::isfinite(want[k]) ? std::abs(got[k] - want[k]) <= 4e-6 * sizes[k]
                           : std::isnan(want[k])  ? std::isnan(got[k])
@@ -38,6 +34,17 @@ Verdict matches_float64(const Tensor& x, const Tensor& weights, const Tensor& te
     if (!is_right) return failed(fmt::format("element {} is {}, not {}", k, got[k], want[k]));
   }
   return passed();
+}
+
+/// Each error is a few roundings of its own terms, which `term_sizes` bounds. Float64 is always
+/// convolved directly.
+void check_against_float64(const Tensor& x, const Tensor& weights, const Tensor& term_sizes) {
+  const Tensor wide = x.astype(DType::float64);
+  const auto want = convolve(wide, weights.astype(DType::float64)).to_vector<double>();
+  const auto sizes = convolve(magnitudes(wide), term_sizes).to_vector<double>();
+  const auto check = [&] { BOOST_TEST(is_within(convolve(x, weights), want, sizes)); };
+  for_each_isa(check);
+  for_each_thread_count(check);
 }
 
 Tensor images() { return random_tensor(DType::float32, {2, height, width, channels}, 1); }
@@ -55,8 +62,7 @@ BOOST_AUTO_TEST_CASE(a_pixel_stays_within_its_window) {
     for (const int64_t at : {int64_t{0}, int64_t(random() % x.size()), x.size() - 1})
       x.data<float>()[at] = value;
     BOOST_TEST_CONTEXT(value)
-    for_each_isa(
-        [&] { for_each_thread_count([&] { BOOST_TEST(matches_float64(x, filters(), ones)); }); });
+    check_against_float64(x, filters(), ones);
   }
 }
 
@@ -65,7 +71,7 @@ BOOST_AUTO_TEST_CASE(a_weight_spares_the_outputs_for_which_it_meets_zeros) {
   x.slice(2, 0, width / 2, 2).copy_from(Tensor::scalar(0.0F));
   const Tensor weights = filters();
   weights.data<float>()[5] = 1e7F;
-  BOOST_TEST(matches_float64(x, weights, magnitudes(weights)));
+  check_against_float64(x, weights, magnitudes(weights));
 }
 
 BOOST_AUTO_TEST_CASE(a_dark_region_stays_dark_beside_a_bright_one) {

@@ -62,6 +62,10 @@ cases.error("random/gamma", [], "a negative shape", params=[-1], **fill)
 named: dict[str, Any] = {"dtype": "float64", "seed": SEED, "rtol": 1e-10}
 cases.add("randomuniform", [[N]], 2 + 3 * u, params=[2, 5], iargs=[6], seed=SEED, rtol=1e-13)
 cases.add("randomuniform", [[N], -4, 4], np.floor(8 * u - 4).astype(np.int32), iargs=[9], seed=SEED)
+cases.add("randomuniform", [[N], 2**60, 2**60 + 100], 2**60 + (100 * u).astype(np.int64),
+          iargs=[10], seed=SEED)
+cases.add("randomuniform", [[N]], (6e38 * u - 3e38).astype(np.float32), params=[-3e38, 3e38],
+          seed=SEED, atol=1e32)
 cases.add("randomnormal", [[N]], 2 * normal + 9, params=[9, 2], **named)
 cases.add("random_exponential", [[N]], stats.expon.isf(u) / 4, params=[4], **named)
 cases.add("random_bernoulli", [[N]], 1.0 * (u <= 0.3), params=[0.3], **named)

@@ -169,6 +169,9 @@ def selections() -> None:
     add("compat_sparse_to_dense", [coordinates, t.shape, t[mask], np.float32(-1)],
         np.maximum(t, -1))
     error("compat_sparse_to_dense", [coordinates, (2, 4, 2), t[mask]], "outside the shape")
+    for dtype, start in ("int64", 17 * 10**17), ("int64", -17 * 10**17), ("uint64", 2**64 - 99):
+        times = np.array([start + 2 * k for k in range(6)], dtype)
+        add("segment_mean", [times, ints([1] * 6)], np.array([0, start + 5], dtype))
     add("unsorted_segment_sqrt_n", [t, ints([2, 0, 2])],
         np.stack([t[1], 0 * t[1], (t[0] + t[2]) / np.float32(2**0.5)]), iargs=[3], rtol=1e-6)
 

@@ -107,4 +107,15 @@ for diagonal in (-1, 0, 2):
     cases.add("tri", [], np.tri(3, 4, diagonal, np.float32), iargs=[3, 4, diagonal])
     cases.add("triu", [x], np.triu(x, diagonal), iargs=[diagonal])
 cases.add("triu", [x[0, 0]], np.triu(x[0, 0]))
+
+near("lstsq", [np.eye(2), np.array([[1, np.nan], [2, 3]])], np.array([[1, np.nan], [2, np.nan]]))
+apart = np.diag([1e200, 1e-200])
+cases.add("lstsq", [np.eye(2), apart], apart)
+cases.add("qr", [apart], [np.eye(2), apart])
+huge = np.array([[1e308, 1e308], [1e308, -1e308]])
+near("solve", [huge, np.array([[1e308], [0]])], np.full((2, 1), 0.5))
+near("log_matrix_determinant", [huge], np.log(2) + 2 * np.log(1e308))
+near("solve", [a[:1], b[None]], np.linalg.solve(a[:1], b[None]))
+for dtype, large in ("float16", 100), ("float32", 1e6), ("float64", 1e10):
+    cases.error("sqrtm", [np.diag([large, -1]).astype(dtype)], "a small negative eigenvalue")
 cases.save()

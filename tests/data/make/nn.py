@@ -184,6 +184,13 @@ def clips_and_gradients() -> None:
     near("softmax_bp", [x, y], torch.func.vjp(lambda t: t.softmax(0), given)[1](gradient)[0],
          iargs=[0])
 
+    cases.add("clipbyvalue", [of.uint8([1, 200]), -1, 300], of.uint8([1, 200]))
+    given, gradient = tensors(of.float32([1, 2, 3]), of.float32([1e7, 1e7, 1e7 + 1]))
+    near("softmax_bp", [given.float(), gradient.float()],
+         torch.func.vjp(lambda t: t.softmax(0), given)[1](gradient)[0])
+    cases.add("clipbynorm", [of.float32([3e37, 4e37])], of.float32([6e-7, 8e-7]), params=[1e-6],
+              rtol=1e-6)
+
 
 def extremes() -> None:
     """Squares that would overflow or vanish, and a mean that would swamp its deviations."""
@@ -218,6 +225,9 @@ def other_losses() -> None:
         e = weights * np.asarray(errors)
         near(op, [p, weights, labels], e, iargs=[0, full], params=[2.5])
         near(op, [p, weights, labels], e.sum() / 8, iargs=[3, full], params=[2.5])
+    rate, count = of.float32([np.log(1e7)]), of.float32([1e7])
+    near("log_poisson_loss", [rate, 1.0, count], poisson(*tensors(rate, count), full=True),
+         iargs=[1, 1])
     near("cosine_distance_loss", [p, weights, y], weights * (1 - (p * y).sum(1, keepdims=True)),
          iargs=[0, 1])
     gaps = (p - y)[:, None] - (p - y)[:, :, None]
