@@ -12,12 +12,13 @@ set_target_properties(opdock_sdk PROPERTIES EXPORT_NAME sdk)
 set(headers $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_include_directories(opdock_sdk INTERFACE ${headers})
 target_compile_features(opdock_sdk INTERFACE cxx_std_20)
-target_compile_options(opdock_sdk INTERFACE
-  $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-math-errno -fno-trapping-math -ffp-contract=off
+set(kernel_flags -fno-math-errno -fno-trapping-math -ffp-contract=off
   -ffunction-sections -fdata-sections
-  -falign-loops=32 # A short loop that straddles two cache lines runs at half speed.
-  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=vect-epilogues-nomask=0>
-  $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-pass-failed>)
+  -falign-loops=32) # A short loop that straddles two cache lines runs at half speed.
+set(gcc_flag --param=vect-epilogues-nomask=0)
+set(clang_flag -Wno-pass-failed)
+target_compile_options(opdock_sdk INTERFACE $<$<NOT:$<CONFIG:Debug>>:-O3> ${kernel_flags}
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:${gcc_flag}> $<$<COMPILE_LANG_AND_ID:CXX,Clang>:${clang_flag}>)
 # g++ does not flatten a function that it has cloned, which would leave loops in the baseline
 # instruction set, and two of its loop passes push accumulators out of registers. The flags that
 # stop this are in a specs file, because clang's tools refuse them on a command line.
@@ -58,3 +59,9 @@ install(EXPORT opdock-targets NAMESPACE opdock:: DESTINATION lib/cmake/opdock)
 install(FILES cmake/opdock-config.cmake cmake/opdock_add_plugin.cmake cmake/plugin.map
   cmake/kernels.specs
   ${CMAKE_CURRENT_BINARY_DIR}/opdock-config-version.cmake DESTINATION lib/cmake/opdock)
+
+list(JOIN kernel_flags " " kernel_flags)
+foreach(package opdock opdock-sdk opdock-plugin)
+  configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${package}.pc DESTINATION lib/pkgconfig)
+endforeach()

@@ -24,6 +24,7 @@ struct Value : od_value {
 
   View view;
   Shape shown_strides;
+  std::optional<View> unrounded;  ///< What `store_as` made it from, while neither has changed.
 };
 
 /// Stands for an earlier failure that a null value carries.
@@ -32,6 +33,17 @@ struct AlreadyFailed {};
 const View& view_of(const od_value* value) {
   if (value == nullptr) throw AlreadyFailed{};
   return static_cast<const Value*>(value)->view;
+}
+
+const std::optional<View>& unrounded_of(const od_value* value) {
+  if (value == nullptr) throw AlreadyFailed{};
+  return static_cast<const Value*>(value)->unrounded;
+}
+
+/// The best source from which to get a value as `dtype`.
+const View& source_for(const od_value* value, DType dtype) {
+  return unrounded_of(value) && view_of(value).dtype != dtype ? *unrounded_of(value)
+                                                              : view_of(value);
 }
 
 std::vector<View> views_of(od_values values) {
@@ -95,7 +107,19 @@ class HostCall : public od_call {
   }
 
  private:
-  const od_value* hold(View held) { return &values_.emplace_front(std::move(held)); }
+  const od_value* hold(View held, std::optional<View> unrounded = {}) {
+    Value& value = values_.emplace_front(std::move(held));
+    value.unrounded = std::move(unrounded);
+    if (value.unrounded) rounded_.push_back(&value);
+    return &value;
+  }
+
+  void note_write(const View& target) {
+    for (Value* value : rounded_)
+      if (value->unrounded &&
+          (value->view.buffer == target.buffer || value->unrounded->buffer == target.buffer))
+        value->unrounded.reset();
+  }
 
   /// Runs `work` for a plugin, turning an exception into a null result or OD_FAILED.
   template <class Work>
@@ -168,20 +192,40 @@ class HostCall : public od_call {
     };
     view = [](od_call* call, const od_value* value, int64_t offset, const od_value* layout) {
       return serve(call, [&](HostCall& self) {
-        return self.hold(self.builder_.view(view_of(value), offset, DType(layout->dtype),
-                                            shape_of({layout->shape, layout->rank}),
-                                            shape_of({layout->strides, layout->rank})));
+        const auto part_of = [&](const View& whole, DType type) {
+          return self.builder_.view(whole, offset, type, shape_of({layout->shape, layout->rank}),
+                                    shape_of({layout->strides, layout->rank}));
+        };
+        View part = part_of(view_of(value), DType(layout->dtype));
+        const std::optional<View>& unrounded = unrounded_of(value);
+        if (!unrounded || layout->dtype != value->dtype ||
+            unrounded->strides != view_of(value).strides)
+          return self.hold(std::move(part));
+        return self.hold(std::move(part), part_of(*unrounded, unrounded->dtype));
       });
     };
     reshape = [](od_call* call, const od_value* value, od_ints sizes) {
       return serve(call, [&](HostCall& self) {
-        return self.hold(self.builder_.reshape(view_of(value), shape_of(sizes)));
+        std::optional<View> unrounded = unrounded_of(value);
+        if (unrounded) unrounded = self.builder_.reshape(*unrounded, shape_of(sizes));
+        return self.hold(self.builder_.reshape(view_of(value), shape_of(sizes)),
+                         std::move(unrounded));
       });
     };
     convert = [](od_call* call, const od_value* value, int32_t type, int32_t dense) {
       return serve(call, [&](HostCall& self) {
-        if (view_of(value).dtype == DType(type) && dense == 0) return value;
-        return self.hold(self.builder_.convert(view_of(value), DType(type), dense != 0));
+        if (view_of(value).dtype == DType(type) && dense == 0 && !unrounded_of(value)) return value;
+        return self.hold(
+            self.builder_.convert(source_for(value, DType(type)), DType(type), dense != 0));
+      });
+    };
+    store_as = [](od_call* call, const od_value* value, int32_t type) {
+      return serve(call, [&](HostCall& self) {
+        const View& exact = view_of(value);
+        if (exact.dtype == DType(type)) return value;
+        const bool is_half = type == OD_FLOAT16 || type == OD_BFLOAT16;
+        return self.hold(self.builder_.convert(exact, DType(type), false),
+                         is_half ? std::optional(exact) : std::nullopt);
       });
     };
     pad = [](od_call* call, const od_value* value, const int64_t* widths) {
@@ -201,7 +245,10 @@ class HostCall : public od_call {
 
   void offer_work() {
     copy = [](od_call* call, const od_value* to, const od_value* from) {
-      return serve(call, [&](HostCall& self) { self.builder_.copy(view_of(to), view_of(from)); });
+      return serve(call, [&](HostCall& self) {
+        self.builder_.copy(view_of(to), source_for(from, view_of(to).dtype));
+        self.note_write(view_of(to));
+      });
     };
     map = [](od_call* call, const od_map* given, od_values in, int32_t type, od_ints sizes) {
       return serve(call, [&](HostCall& self) {
@@ -222,6 +269,7 @@ class HostCall : public od_call {
         const auto kernel = self.adopt(given->kernel);
         kernel->task = copy_sized(given);
         self.builder_.task(kernel, views_of(reads), views_of(writes));
+        for (int64_t i = 0; i < writes.count; ++i) self.note_write(view_of(writes.data[i]));
       });
     };
     result = [](od_call* call, const od_value* value) {
@@ -234,6 +282,7 @@ class HostCall : public od_call {
   Shape bools_, types_;
   od_ints shape_{};
   std::forward_list<Value> values_;
+  std::vector<Value*> rounded_;     ///< Those that were given an `unrounded`.
   std::forward_list<Tensor> lent_;  ///< What `read` and `scratch` gave the factory.
   std::vector<const od_value*> inputs_;
   std::vector<View> results_;

@@ -292,6 +292,10 @@ struct od_call {
   /* Uninitialised, 64-byte aligned memory for `make`'s own work, until it returns. Unlike the heap,
    * it counts towards a run's memory limit. */
   void* (*scratch)(od_call* call, int64_t bytes);
+  /* `convert`, for a result that is to be stored as `dtype`. If that is a half float, converting
+   * the result or a view of it to another type within this call starts from the unrounded `value`.
+   */
+  const od_value* (*store_as)(od_call* call, const od_value* value, int32_t dtype);
 };
 
 /* ---- Registering --------------------------------------------------------------------------- */

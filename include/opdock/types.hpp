@@ -1,6 +1,10 @@
 // The vocabulary that programs and plugins share: element types, categories and shapes.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "opdock's headers need C++20: compile with -std=c++20"
+#endif
+
 #include <opdock/abi.h>
 
 #include <concepts>

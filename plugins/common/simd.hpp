@@ -8,6 +8,9 @@
 #define HWY_BROKEN_EMU128 1
 #define HWY_BASELINE_TARGETS HWY_SCALAR
 
+// No kernel needs these, and the core does not look for them.
+#define HWY_DISABLE_PCLMUL_AES
+
 /// OPDOCK_FOR_ISA(isa, name) is `name`, from HWY_NAMESPACE, as compiled for `isa`.
 #if defined(__x86_64__) && !defined(OPDOCK_BASELINE_ONLY)
 #define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SCALAR))

@@ -25,6 +25,12 @@ set(digits_prints "357 of 360 correct")
 set(dlpack_prints "now 36.*sum to 14 and 77")
 set(embed_prints "row: 2.9584.*: -4.0.*shows a 7")
 
+add_install_test(program_by_pkg_config program_by_pkg_config "${embed_prints}")
+foreach(compiler g++ clang++-19)
+  add_install_test(plugin_by_pkg_config_${compiler} plugin_by_pkg_config ${compiler})
+  add_install_test(slips_refused_by_${compiler} refused ${compiler})
+endforeach()
+
 # What an op of each plugin gives for the numbers 0 to 23 in shape [2, 3, 4].
 set(c_plugin_call plain.halve "[10.  10.5 11.  11.5]]]")
 set(elementwise_call "acme.midpoint --scalar 1" "[10.5 11.  11.5 12. ]")

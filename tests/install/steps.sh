@@ -42,6 +42,40 @@ plugin_by_clang() {
   "$opdock" check --strict "$work/by_clang"/lib*.so
 }
 
+# Sets `flags` to what pkg-config gives for some packages. It escapes the space in the prefix.
+ask_pkg_config() {
+  # shellcheck disable=SC2162
+  read -a flags <<<"$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --cflags --libs "$@")"
+}
+
+# Each compiler must give vector loops, and a library that exports only its plugin.
+plugin_by_pkg_config() {
+  local library=$work/by_pkg_config_$1.so
+  ask_pkg_config opdock-plugin
+  "$1" -std=c++20 -Werror -shared "$SOURCE/examples/soft_clip/soft_clip.cpp" "${flags[@]}" -o "$library"
+  "$opdock" check --strict "$library"
+  [[ $(nm -Dj --defined-only "$library") == opdock_plugin ]]
+  [[ $(uname -m) != x86_64 ]] || objdump -d "$library" | grep -c 'vdivps.*ymm'
+}
+
+program_by_pkg_config() {
+  ask_pkg_config opdock opdock-sdk
+  g++ -std=c++20 "$SOURCE/examples/embed/embed.cpp" "${flags[@]}" -o "$work/by_pkg_config"
+  [[ $(LD_LIBRARY_PATH=$prefix/lib "$work/by_pkg_config" "$SOURCE/examples/digits") =~ $1 ]]
+}
+
+refused() {
+  local file=$SOURCE/tests/install/refused.cpp macro message errors count=0
+  local compile=("$1" -std=c++20 -fsyntax-only -I"$prefix/include" "$file")
+  "${compile[@]}" -Wall -Wextra -Werror
+  while read -r macro message; do
+    errors=$("${compile[@]}" "-D$macro" 2>&1) && return 1
+    [[ $(grep -c 'error:' <<<"$errors") == 1 && $(grep 'error:' <<<"$errors") == *"$message"* ]]
+    ((${#errors} < 6000 && ++count))
+  done < <(sed -n 's|^#.*if defined(\(.*\)) *// |\1 |p' "$file")
+  ((count == $(grep -c 'if defined' "$file")))
+}
+
 program() {
   build examples "$1"
   local path

@@ -15,13 +15,13 @@ class Call {
 
   int64_t input_count() const { return call_->inputs.count; }
 
-  OPDOCK_PREPARING Value input(int64_t index) const {
+  OPDOCK_DETAIL_COLD Value input(int64_t index) const {
     require(index >= 0 && index < input_count(), "needs at least {} inputs, but got {}", index + 1,
             input_count());
     return {call_, call_->inputs.data[index]};
   }
 
-  OPDOCK_PREPARING std::vector<Value> inputs() const {
+  OPDOCK_DETAIL_COLD std::vector<Value> inputs() const {
     std::vector<Value> all;
     all.reserve(input_count());
     for (int64_t index = 0; index < input_count(); ++index) all.push_back(input(index));
@@ -46,7 +46,7 @@ class Call {
 
   /// Integer arguments.
   Shape iargs() const { return list(call_->iargs); }
-  OPDOCK_PREPARING int64_t iarg(int64_t index) const {
+  OPDOCK_DETAIL_COLD int64_t iarg(int64_t index) const {
     require(index >= 0 && index < call_->iargs.count,
             "needs at least {} integer arguments, but got {}", index + 1, iargs());
     return call_->iargs.data[index];
@@ -85,7 +85,7 @@ class Call {
   /// Unlike a std::vector, it counts towards a run's memory limit.
   template <class T>
     requires std::is_trivially_copyable_v<T>
-  std::span<T> scratch(int64_t count) const {
+  OPDOCK_DETAIL_HIDDEN std::span<T> scratch(int64_t count) const {
     void* memory = call_->scratch(call_, checked_product(count, sizeof(T)));
     detail::check(memory == nullptr ? OD_FAILED : OD_OK);
     return {static_cast<T*>(memory), static_cast<size_t>(count)};
@@ -99,7 +99,7 @@ class Call {
 
   /// A value with these elements, in row-major order.
   template <class T>
-  Value constant(const std::vector<T>& elements, const Shape& sizes) const {
+  OPDOCK_DETAIL_HIDDEN Value constant(const std::vector<T>& elements, const Shape& sizes) const {
     require(std::ssize(elements) == element_count(sizes), "{} elements do not fill shape {}",
             elements.size(), sizes);
     return constant_at(elements.data(), sizes);
@@ -107,30 +107,38 @@ class Call {
 
   /// A value of rank 0.
   template <class T>
-  Value constant(T element) const {
+  OPDOCK_DETAIL_HIDDEN Value constant(T element) const {
     return constant_at(&element, {});
   }
 
   /// Runs a kernel over whole tensors: `[=](const Run& run, const float* x, float* y) { ... }`.
   /// Its pointers to const are `reads`, in order, each made dense and converted to the pointer's
   /// type; std::byte takes any type as it is. The others are `writes`, whose types must match.
-  /// Nothing runs if all of `writes` are empty. `flags` are the C interface's task flags.
+  /// The two kinds may come in any order. Nothing runs if all of `writes` are empty. `flags` are
+  /// the C interface's task flags.
   template <class Kernel>
-  void run(const std::vector<Value>& reads, const std::vector<Value>& writes, Kernel kernel,
-           uint32_t flags = 0) const {
-    using Signature = detail::TaskSignature<decltype(&Kernel::operator())>;
-    using State = std::pair<Kernel, Isa>;
-    const auto thunk = [](const void* erased, const void* const* sources, void* const* targets,
-                          od_run* host) {
-      const State& state = *static_cast<const State*>(erased);
-      return detail::guarded(
-          host, [&] { Signature::invoke(state.first, Run(host, sources, targets, state.second)); });
-    };
-    const detail::Handles in = fit(reads, writes, Signature::dtypes, Signature::reads);
-    const detail::Handles out(writes);
-    const od_task task{sizeof(od_task),
-                       detail::kernel_with(State(std::move(kernel), isa()), flags, 1), thunk};
-    detail::check(call_->task(call_, &task, in.get(), out.get()));
+  OPDOCK_DETAIL_HIDDEN void run(const std::vector<Value>& reads, const std::vector<Value>& writes,
+                                Kernel kernel, uint32_t flags = 0) const {
+    static_assert(
+        detail::TaskKernel<Kernel>,
+        "opdock: write the kernel as [=](const Run& run, const T* in..., T* out...), with "
+        "no mutable, no auto and no result");
+    if constexpr (detail::TaskKernel<Kernel>) {
+      using Signature = decltype(detail::signature_of(&Kernel::operator()));
+      using State = std::pair<Kernel, Isa>;
+      const auto thunk = [](const void* erased, const void* const* sources, void* const* targets,
+                            od_run* host) {
+        const State& state = *static_cast<const State*>(erased);
+        return detail::guarded(host, [&] {
+          Signature::invoke(state.first, Run(host, sources, targets, state.second));
+        });
+      };
+      const detail::Handles in = fit(reads, writes, Signature::dtypes, Signature::reads);
+      const detail::Handles out(writes);
+      const od_task task{sizeof(od_task),
+                         detail::kernel_with(State(std::move(kernel), isa()), flags, 1), thunk};
+      detail::check(call_->task(call_, &task, in.get(), out.get()));
+    }
   }
 
   /// Makes a value the op's next output. An op with one output may return it instead.
@@ -140,21 +148,21 @@ class Call {
   od_call* handle() const { return call_; }
 
  private:
-  OPDOCK_PREPARING static Shape list(od_ints ints) { return {ints.data, ints.data + ints.count}; }
+  OPDOCK_DETAIL_COLD static Shape list(od_ints ints) { return {ints.data, ints.data + ints.count}; }
 
   static int64_t at(od_ints ints, int64_t index, int64_t fallback) {
     return index >= 0 && index < ints.count ? ints.data[index] : fallback;
   }
 
   template <class T>
-  Value constant_at(const T* elements, const Shape& sizes) const {
+  OPDOCK_DETAIL_HIDDEN Value constant_at(const T* elements, const Shape& sizes) const {
     const auto type = static_cast<int32_t>(dtype_of<T>());
     return {call_, call_->constant(call_, type, detail::as_ints(sizes), elements)};
   }
 
-  OPDOCK_PREPARING static detail::Handles fit(std::vector<Value> reads,
-                                              const std::vector<Value>& writes,
-                                              std::span<const int32_t> types, size_t read_count) {
+  OPDOCK_DETAIL_COLD static detail::Handles fit(std::vector<Value> reads,
+                                                const std::vector<Value>& writes,
+                                                std::span<const int32_t> types, size_t read_count) {
     require(read_count <= reads.size() && types.size() - read_count <= writes.size(),
             "its kernel has more pointer parameters than tensors");
     for (size_t i = 0; i < reads.size(); ++i) {

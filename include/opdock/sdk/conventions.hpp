@@ -3,12 +3,14 @@
 
 #include <opdock/sdk/map.hpp>
 
+#pragma GCC visibility push(hidden)
 namespace opdock::detail {
 
-/// A float argument on its way into a member of any arithmetic type.
+/// A float argument on its way into any arithmetic type, or into a float alone.
+template <bool FloatsOnly = false>
 struct Param {
   template <class T>
-    requires std::is_arithmetic_v<T>
+    requires(FloatsOnly ? std::is_floating_point_v<T> : std::is_arithmetic_v<T>)
   operator T() const {
     return convert<T>(value);
   }
@@ -16,26 +18,65 @@ struct Param {
 };
 
 template <class F, class... Given>
-F from_params(const od_call& call, Given... given) {
-  if constexpr (std::is_aggregate_v<F> && requires { F{given..., Param{}}; })
+F with_members_set(const od_call& call, Given... given) {
+  if constexpr (requires { F{given..., Param<>{}}; })
     if (call.param_count > int64_t{sizeof...(Given)})
-      return from_params<F>(call, given..., Param{call.params[sizeof...(Given)]});
+      return with_members_set<F>(call, given..., Param<>{call.params[sizeof...(Given)]});
   return F{given...};
 }
 
-/// A functor whose leading members hold the call's float arguments; the rest keep their defaults.
 template <class F>
-F configured(const Call& call) {
-  F f = from_params<F>(*call.handle());
-  if constexpr (requires { f.prepare(call); }) f.prepare(call);
+concept ReadsCall = requires(F& f, Call& call) { f.prepare(call); };
+
+/// Uses the constructor that takes the most of the float arguments. `takes_more` says that one was
+/// passed over for lack of them. A functor that reads the call has the last word on its arguments.
+template <class F, size_t... I>
+F constructed(const od_call& call, std::index_sequence<I...> /*arguments*/, bool takes_more) {
+  using Argument = Param<ReadsCall<F>>;
+  constexpr int64_t count = sizeof...(I);
+  constexpr bool fits = std::is_constructible_v<F, Repeat<Argument, decltype(I)>...>;
+  if constexpr (fits) {
+    const bool may_ignore = ReadsCall<F> || (!takes_more && (count > 0 || std::is_empty_v<F>));
+    if (call.param_count == count || (call.param_count > count && may_ignore))
+      return F(Argument{call.params[I]}...);
+  }
+  if constexpr (count > 0) {
+    return constructed<F>(call, std::make_index_sequence<count - 1>{}, takes_more || fits);
+  } else {
+    fail("its functor has no constructor for the {} float arguments that it got", call.param_count);
+  }
+}
+
+template <class F>
+F prepared(F f, Call call) {
+  if constexpr (requires { f.prepare(std::as_const(call)); }) {
+    f.prepare(std::as_const(call));
+  } else if constexpr (ReadsCall<F>) {
+    f.prepare(call);
+  } else if constexpr (requires { f.prepare(); }) {
+    f.prepare();
+  }
   return f;
 }
 
+/// A functor whose leading members, or whose constructor, took the call's float arguments.
+template <class F>
+F configured(const Call& call) {
+  constexpr size_t most_arguments = 16;
+  if constexpr (std::is_aggregate_v<F>) {
+    return prepared(with_members_set<F>(*call.handle()), call);
+  } else {
+    return prepared(
+        constructed<F>(*call.handle(), std::make_index_sequence<most_arguments>{}, false), call);
+  }
+}
+
+/// The fewest inputs of type T that F, a reference, has a kernel for; 0 if it has none.
 template <class F, class T, class... In>
 constexpr size_t arity_of() {
-  static_assert(sizeof...(In) <= OD_MAX_OPERANDS, "the functor cannot be called with its types");
-  if constexpr (std::is_invocable_v<const F&, In...> || HasBlock<F, T, In...> ||
-                HasBlock<F, bool, In...>) {
+  if constexpr (sizeof...(In) > OD_MAX_OPERANDS) {
+    return 0;
+  } else if constexpr (Maps<F, T, In...>) {
     return sizeof...(In);
   } else {
     return arity_of<F, T, In..., T>();
@@ -93,7 +134,11 @@ OPDOCK_PREPARING inline Value map_call(const Call& call, const Functor& functor,
 template <class List, class F, class... Operand>
 Value map_call(const Call& call, const F& f) {
   using T = decltype(first_type(List{}));
-  if constexpr (sizeof...(Operand) < arity_of<F, T, T>()) {
+  constexpr size_t arity = arity_of<const F&, T, T>();
+  if constexpr (arity == 0) {
+    refuse_functor<F, (arity_of<F&, T, T>() > 0)>();
+    return call.input(0);
+  } else if constexpr (sizeof...(Operand) < arity) {
     return map_call<List, F, Value, Operand...>(call, f);
   } else {
     return map_call(call, functor_for<F, List, Operand...>, &f, sizeof...(Operand));
@@ -101,3 +146,4 @@ Value map_call(const Call& call, const F& f) {
 }
 
 }  // namespace opdock::detail
+#pragma GCC visibility pop

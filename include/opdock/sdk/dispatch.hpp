@@ -21,6 +21,8 @@ using AllTypes = Types<float, double, int8_t, int16_t, int32_t, int64_t, uint8_t
 /// Floats, for an op that also takes integers and treats them as float32.
 struct AsFloats : Floats {};
 
+#pragma GCC visibility push(hidden)
+
 /// The type in which elements stored as `dtype` are computed.
 constexpr DType compute_type(DType dtype) {
   return dtype == DType::float16 || dtype == DType::bfloat16 ? DType::float32 : dtype;
@@ -140,6 +142,8 @@ template <class Work>
 void vectorized(Isa isa, const Work& work) {
   detail::Stamps<&detail::call_work<Work>>::table()[static_cast<size_t>(isa)](work);
 }
+
+#pragma GCC visibility pop
 
 }  // namespace opdock
 

@@ -6,38 +6,21 @@
 //   A merge(A, A) const                       joins the accumulators of two sets of elements
 // Elements are shared out among many accumulators, so `merge` must be associative and commutative
 // but for rounding; a functor to which order matters should be `positional`. It may also have:
-//   Out finish(A, int64_t count) const        the result, if that is not the accumulator itself
+//   Out finish(A[, int64_t count]) const      the result, if that is not the accumulator itself
 //   static constexpr int cost                 its time per element, in additions
 //   static constexpr bool positional          `step` takes a Position before the elements
 //   static constexpr bool needs_elements      reducing no elements is an error
 //   void block(const FoldBlock<...>&) const   used instead of `step`, to make several passes
-//   void prepare(const Call&)                 called by `Ops` once its params are set
+//   void prepare([const Call&])               called by `Ops` once its params are set
 //   Value before(const Value&) const          elementwise work to be done first on each input
 #pragma once
 
-#include <opdock/sdk/fold_block.hpp>
+#include <opdock/sdk/fold_checks.hpp>
 #include <opdock/sdk/map.hpp>
 
+#pragma GCC visibility push(hidden)
 namespace opdock {
 namespace detail {
-
-template <class F, class A, class... In>
-concept Steps =
-    (Positional<F> && requires(const F& f, A total, In... in) {
-      f.step(total, Position{}, in...);
-    }) || (!Positional<F> && requires(const F& f, A total, In... in) { f.step(total, in...); });
-
-/// The number of inputs that `step` takes; one if there is no `step`.
-template <class F, class T, class... In>
-constexpr size_t fold_arity() {
-  if constexpr (sizeof...(In) > OD_MAX_OPERANDS) {
-    return 1;
-  } else if constexpr (Steps<F, AccumulatorOf<F, T>, In...>) {
-    return sizeof...(In);
-  } else {
-    return fold_arity<F, T, In..., T>();
-  }
-}
 
 /// A functor compiled for one type. As with MapLoop, the code that uses it is shared.
 struct FoldLoop {
@@ -51,13 +34,13 @@ struct FoldLoop {
 template <class F, class T>
 struct FoldLoops {
   using A = AccumulatorOf<F, T>;
-  static_assert(std::is_trivially_copyable_v<A>, "an accumulator must be trivially copyable");
 
   static auto result(const F& f, A total, int64_t count) {
     if constexpr (requires { f.finish(total, count); }) {
       return f.finish(total, count);
+    } else if constexpr (requires { f.finish(total); }) {
+      return f.finish(total);
     } else {
-      static_assert(std::is_arithmetic_v<A>, "the functor needs finish(accumulator, count)");
       return total;
     }
   }
@@ -65,7 +48,7 @@ struct FoldLoops {
 
   template <bool Rows>
   static int reduce(const void* state, const od_block* whole, void* accumulators, od_run* run) {
-    using Block = FoldBlock<T, fold_arity<F, T, T>(), Rows>;
+    using Block = FoldBlock<T, fold_arity<F, T>, Rows>;
     constexpr bool has_block = requires(const F& f, const Block& block) { f.block(block); };
     return guarded(run, [&] {
       const LocalCopy<F> f = *static_cast<const F*>(state);
@@ -149,17 +132,24 @@ Value before_fold([[maybe_unused]] const void* object, const Value& input) {
   }
 }
 
+template <class F>
+concept NeedsElementsToFold = F::needs_elements;
+
 template <class F, class List>
 inline constexpr auto fold_loops_for =
     []<class... T>(Types<T...>) { return std::array{FoldLoops<F, T>::describe()...}; }(List{});
 
-template <class F, class List, class T = decltype(first_type(List{}))>
-inline constexpr Folder folder_for{fold_loops_for<F, List>, fold_arity<F, T, T>(),
-                                   std::same_as<List, AsFloats>, Positional<F>,
-                                   requires {requires F::needs_elements;
-}  // namespace detail
-, &copy_functor<F>, &before_fold<F>
-};  // namespace opdock
+template <class F, class List>
+inline constexpr Folder folder_for = [] {
+  using T = decltype(first_type(List{}));
+  if constexpr (is_sound_fold<F>(List{})) {
+    return Folder{fold_loops_for<F, List>, fold_arity<F, T>,       std::same_as<List, AsFloats>,
+                  Positional<F>,           NeedsElementsToFold<F>, &copy_functor<F>,
+                  &before_fold<F>};
+  } else {
+    return Folder{};
+  }
+}();
 
 OPDOCK_PREPARING inline Value emit_fold(const Folder& folder, const void* object,
                                         std::vector<Value> inputs, const Shape& axes,
@@ -186,7 +176,7 @@ OPDOCK_PREPARING inline Value emit_fold(const Folder& folder, const void* object
   if (folder.positional) fold.kernel.flags |= OD_POSITIONAL;
   Value result(call,
                call->fold(call, &fold, handles.get(), static_cast<int32_t>(loop->out), reduced));
-  if (loop->out == loop->in) result = result.as(stored);
+  if (loop->out == loop->in) result = store_as(result, stored);
   if (keep_dims) return result;
   Shape kept;
   for (size_t axis = 0; axis < shape.size(); ++axis)
@@ -212,3 +202,4 @@ Value fold(const F& f, const Value& x, const Shape& axes = {}, bool keep_dims = 
 }
 
 }  // namespace opdock
+#pragma GCC visibility pop

@@ -14,6 +14,7 @@ struct Position {
   operator int64_t() const { return first + offset; }
 };
 
+#pragma GCC visibility push(hidden)
 namespace detail {
 
 template <class F, class T>
@@ -89,6 +90,7 @@ void each_lane(int64_t lanes, const Body& body) {
 }
 
 }  // namespace detail
+#pragma GCC visibility pop
 
 /// An accumulator for each lane of a block.
 template <class A, int64_t Capacity = OD_MAX_LANES + detail::lane_group>
@@ -132,13 +134,13 @@ class FoldBlock {
 
   /// Runs the `step` and `merge` of any functor over each lane.
   template <class F>
-  auto reduce(const F& f) const {
+  OPDOCK_DETAIL_HIDDEN auto reduce(const F& f) const {
     return reduce(f, [&](int64_t /*lane*/) { return f.template identity<T>(); });
   }
 
   /// The same with `start(lane)` as the identity, which lets one pass hand a value to the next.
   template <class F, class Start>
-  auto reduce(const F& f, const Start& start) const {
+  OPDOCK_DETAIL_HIDDEN auto reduce(const F& f, const Start& start) const {
     Lanes<detail::AccumulatorOf<F, T>> totals;
     if constexpr (Rows) {
       for (int64_t lane = 0; lane < lanes_; ++lane) spread_row(f, start(lane), lane, totals);
@@ -153,7 +155,7 @@ class FoldBlock {
 
   /// Makes `result(lane)` the accumulator of each lane.
   template <class Result>
-  void set(const Result& result) const {
+  OPDOCK_DETAIL_HIDDEN void set(const Result& result) const {
     detail::each_lane(lanes_, [&](int64_t lane) {
       detail::store_lane(accumulators_, capacity_, begin_ + lane, result(lane));
     });
@@ -165,7 +167,7 @@ class FoldBlock {
 
   /// How many accumulators advance together: enough to hide the latency of cheap float arithmetic.
   template <class F>
-  static constexpr int wide = [] {
+  OPDOCK_DETAIL_HIDDEN static constexpr int wide = [] {
     if constexpr (requires { F::cost; })
       if (F::cost > 8) return narrow;
     if (!std::floating_point<T>) return narrow;
@@ -177,7 +179,7 @@ class FoldBlock {
 
   /// Takes in element `i + extra` of a lane. A vector loop varies `extra` or `lane`.
   template <class F, class A>
-  A step(const F& f, A total, int64_t lane, int64_t i, int extra = 0) const {
+  OPDOCK_DETAIL_HIDDEN A step(const F& f, A total, int64_t lane, int64_t i, int extra = 0) const {
     return [&]<size_t... K>(std::index_sequence<K...>) -> A {
       const auto at = [&](size_t k) {
         return in_[k][(lane * lane_step(k)) + (i * element_step(k)) + extra];
@@ -202,7 +204,7 @@ class FoldBlock {
 
   /// Reduces a row to `narrow` partial results, in a way that depends on its size alone.
   template <class F, class A>
-  void spread_row(const F& f, A start, int64_t lane, Lanes<A>& all) const {
+  OPDOCK_DETAIL_HIDDEN void spread_row(const F& f, A start, int64_t lane, Lanes<A>& all) const {
     constexpr int width = wide<F>;
     Lanes<A, narrow> few;
     int64_t i = 0;
@@ -235,7 +237,7 @@ class FoldBlock {
 
   /// Merges neighbours until each row has one result. All rows go at once, padded to whole vectors.
   template <class F, class A>
-  void merge_partials(const F& f, Lanes<A>& all) const {
+  OPDOCK_DETAIL_HIDDEN void merge_partials(const F& f, Lanes<A>& all) const {
 #pragma GCC unroll 1
     for (int64_t count = lanes_ * narrow; count > lanes_; count /= 2) {
       const int64_t end = detail::whole_groups(count);
@@ -248,7 +250,8 @@ class FoldBlock {
 
   /// Takes the elements [begin, end) of every column into its total.
   template <class F, class A>
-  void add_rows(const F& f, int64_t begin, int64_t end, Lanes<A>& totals) const {
+  OPDOCK_DETAIL_HIDDEN void add_rows(const F& f, int64_t begin, int64_t end,
+                                     Lanes<A>& totals) const {
     int64_t lane = 0;
     const auto tiles = [&]<int Width>() {
 #pragma GCC unroll 1

@@ -3,6 +3,7 @@
 
 #include <opdock/sdk/fold.hpp>
 
+#pragma GCC visibility push(hidden)
 namespace opdock {
 
 /// The axes that a call asks to reduce, as given: those in the input after its `operands`, else in
@@ -86,3 +87,4 @@ Value fold(const F& f, const Call& call) {
 }
 
 }  // namespace opdock
+#pragma GCC visibility pop

@@ -1,11 +1,12 @@
 // Elementwise kernels.
 //
-// A functor has `T operator()(T x...) const`, or returns bool. It may also have:
+// A functor has `T operator()(T x...) const`, or returns a type of its own; see `map`. It may also
+// have:
 //   static constexpr int cost          its time per element, in additions
 //   static constexpr Algebra algebra   what a convolution or matrix product may assume of it
 //   static constexpr Isa widest        no copy is compiled for a wider instruction set
 //   void block(Stretch, T* out, const T* x...) const    a hand-written loop, used instead
-//   void prepare(const Call&)          called by `Ops` once its params are set, to check or refine
+//   void prepare([const Call&])        called by `Ops` once its params are set, to check or refine
 #pragma once
 
 #include <opdock/sdk/call.hpp>
@@ -40,6 +41,8 @@ struct Stretch {
   int64_t first;        ///< The row-major position of the first, if flagged OD_POSITIONAL.
   Generator generator;  ///< The state to draw from, if flagged OD_DRAWS.
 };
+
+#pragma GCC visibility push(hidden)
 
 namespace detail {
 
@@ -179,29 +182,66 @@ struct MapLoops<F, Out(In...)> {
 template <class T, class>
 using Repeat = T;
 
+/// Whether F, which is a reference, has a kernel for these inputs.
 template <class F, class T, class... In>
-constexpr bool gives_bool() {
-  if constexpr (std::is_invocable_v<const F&, In...>) {
-    return std::same_as<std::invoke_result_t<const F&, In...>, bool>;
+concept Maps =
+    std::is_invocable_v<F, In...> ||
+    requires(F f, Stretch stretch, T* out, const In*... in) { f.block(stretch, out, in...); } ||
+    requires(F f, Stretch stretch, bool* out, const In*... in) { f.block(stretch, out, in...); };
+
+/// Stops the build, once, for a functor that does not fit its call.
+template <class F, bool IfNotConst>
+constexpr void refuse_functor() {
+  static_assert(!IfNotConst,
+                "opdock: mark the functor's operator() or block const, and no lambda mutable: "
+                "many threads run it at once");
+  static_assert(IfNotConst,
+                "opdock: give the functor `T operator()(T x...) const`, for each listed type and "
+                "1 to 8 inputs");
+}
+
+template <class F, class T, class... Operand>
+inline constexpr bool maps_over = Maps<F, T, Repeat<T, Operand>...>;
+
+/// What the functor gives for inputs of type T.
+template <class F, class T, class... Operand>
+constexpr auto returned_for() {
+  if constexpr (std::is_invocable_v<const F&, Repeat<T, Operand>...>) {
+    using Result = std::invoke_result_t<const F&, Repeat<T, Operand>...>;
+    return std::type_identity<std::remove_cvref_t<Result>>{};
   } else {
-    return !HasBlock<F, T, In...>;
+    return std::type_identity<std::conditional_t<HasBlock<F, T, Repeat<T, Operand>...>, T, bool>>{};
   }
 }
 
 template <class F, class T, class... Operand>
-using LoopsOver =
-    MapLoops<F, std::conditional_t<gives_bool<F, T, Repeat<T, Operand>...>(), bool, T>(
-                    Repeat<T, Operand>...)>;
+using Returned = typename decltype(returned_for<F, T, Operand...>())::type;
 
+/// Whether the functor gives one type whatever it takes, and not just by C++'s promotions: a
+/// literal such as 1 makes an `int`, and one such as 0.5 makes a `double` of any float.
 template <class F, class... Operand, class... T>
-constexpr auto loops_over(Types<T...> /*list*/) {
-  return std::array{LoopsOver<F, T, Operand...>::describe()...};
+constexpr bool has_own_type(Types<T...> list) {
+  using R = Returned<F, decltype(first_type(list)), Operand...>;
+  if constexpr (std::is_arithmetic_v<R>) {
+    return (std::same_as<Returned<F, T, Operand...>, R> && ...) && !(std::same_as<T, R> && ...) &&
+           !std::same_as<R, int> && sizeof(R) <= 8 &&
+           (std::integral<R> || (std::integral<T> && ...));
+  } else {
+    return false;
+  }
+}
+
+template <class F, bool OwnType, class T, class... Operand>
+constexpr MapLoop loop_over() {
+  using R = Returned<F, T, Operand...>;
+  using Out = std::conditional_t<OwnType || std::same_as<R, bool>, R, T>;
+  return MapLoops<F, Out(Repeat<T, Operand>...)>::describe();
 }
 
 /// A functor with its loops, whatever its type.
 struct Functor {
   std::span<const MapLoop> loops;
-  bool takes_integers_as_floats;
+  bool takes_integers_as_floats, has_own_type;
   uint32_t widened;
   od_kernel (*copy)(const void* object);
 };
@@ -211,18 +251,43 @@ od_kernel copy_functor(const void* object) {
   return kernel_with(*static_cast<const F*>(object), algebra_of<F>(), cost_of<F>());
 }
 
-template <class F, class Kind, class... Operand>
-inline constexpr auto loops_for = [] {
-  if constexpr (std::is_function_v<Kind>) {
-    return std::array{MapLoops<F, Kind>::describe()};
+template <class F, class... Operand, class... T>
+constexpr auto loops_over(Types<T...> /*list*/) {
+  if constexpr ((maps_over<const F&, T, Operand...> && ...)) {
+    constexpr bool own_type = has_own_type<F, Operand...>(Types<T...>{});
+    return std::pair{std::array{loop_over<F, own_type, T, Operand...>()...}, own_type};
   } else {
-    return loops_over<F, Operand...>(Kind{});
+    refuse_functor<F, (maps_over<F&, T, Operand...> && ...)>();
+    return std::pair{std::array<MapLoop, 1>{}, false};
   }
-}();
+}
+
+template <class F, class... Operand, class Out, class... In>
+constexpr auto loops_over(std::type_identity<Out(In...)> /*signature*/) {
+  if constexpr (Maps<const F&, Out, In...>) {
+    return std::pair{std::array{MapLoops<F, Out(In...)>::describe()}, true};
+  } else {
+    refuse_functor<F, Maps<F&, Out, In...>>();
+    return std::pair{std::array<MapLoop, 1>{}, false};
+  }
+}
+
+/// The loops for a list of types or a signature, and whether their results have a type of their
+/// own.
+template <class F, class Kind, class... Operand>
+inline constexpr auto loops_for = loops_over<F, Operand...>(
+    std::conditional_t<std::is_function_v<Kind>, std::type_identity<Kind>, Kind>{});
 
 template <class F, class Kind, class... Operand>
-inline constexpr Functor functor_for{loops_for<F, Kind, Operand...>, std::same_as<Kind, AsFloats>,
-                                     widened_types<Kind>, &copy_functor<F>};
+inline constexpr Functor functor_for{
+    loops_for<F, Kind, Operand...>.first, std::same_as<Kind, AsFloats>,
+    loops_for<F, Kind, Operand...>.second, widened_types<Kind>, &copy_functor<F>};
+
+/// A half keeps its digits and its range for whatever the op computes from it next.
+inline Value store_as(const Value& result, DType dtype) {
+  od_call* const call = result.call();
+  return {call, call->store_as(call, result.handle(), static_cast<int32_t>(dtype))};
+}
 
 OPDOCK_PREPARING inline Value emit_map(od_call* call, const Functor& functor, const MapLoop& loop,
                                        const void* object, uint32_t flags, const Shape& shape,
@@ -273,7 +338,7 @@ OPDOCK_PREPARING inline Value map_in_common_type(const Functor& functor, const v
       [](const MapLoop& offered) { return offered.in[0]; }, functor.widened);
   const Value result =
       emit_map(inputs[0].call(), functor, *loop, object, 0, common_shape(inputs), inputs);
-  return loop->out == DType::boolean ? result : result.as(stored);
+  return functor.has_own_type || loop->out == DType::boolean ? result : store_as(result, stored);
 }
 
 }  // namespace detail
@@ -281,8 +346,12 @@ OPDOCK_PREPARING inline Value map_in_common_type(const Functor& functor, const v
 /// Applies a functor to values, broadcast together as in NumPy.
 ///
 /// `map<Floats>(f, x, y)` computes in the inputs' common type, which the list must cover. The
-/// result is bool if the functor's is; otherwise it has the type of the first float input, or
-/// failing that of the first. `map<float(bool, float)>(f, c, x)` converts to exactly those types.
+/// result has the type of the first float input, or failing that of the first. It has the functor's
+/// own type if that is bool, or is the same for the whole list and is an integer other than `int`,
+/// or a float made from integers. `map<float(bool, float)>(f, c, x)` converts to exactly those
+/// types.
+///
+/// A half result is rounded only where the op gives it out, or asks for that with `as`.
 template <class Kind, class F, std::same_as<Value>... More>
 Value map(const F& f, const Value& x, const More&... more) {
   const detail::Functor& functor = detail::functor_for<F, Kind, Value, More...>;
@@ -304,5 +373,7 @@ Value generate(const Call& call, const F& f, const Shape& shape,
   const detail::Functor& functor = detail::functor_for<F, Signature>;
   return detail::emit_map(call.handle(), functor, functor.loops[0], &f, flags, shape, inputs);
 }
+
+#pragma GCC visibility pop
 
 }  // namespace opdock

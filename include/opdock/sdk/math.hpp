@@ -12,6 +12,7 @@
 #include <limits>
 #include <numbers>
 
+#pragma GCC visibility push(hidden)
 namespace opdock::math {
 
 /// c0 + c1*x + c2*x^2 + ..., by Horner's rule with fused multiply-adds.
@@ -271,3 +272,4 @@ template <std::floating_point T>
 }
 
 }  // namespace opdock::math
+#pragma GCC visibility pop

@@ -12,19 +12,19 @@ namespace opdock {
 class OpSpec {
  public:
   /// One line that says what the op computes.
-  OPDOCK_PREPARING OpSpec& doc(std::string_view text) { return append(doc_, ' ', text); }
+  OPDOCK_DETAIL_COLD OpSpec& doc(std::string_view text) { return append(doc_, ' ', text); }
 
   /// Its arguments by name, with defaults: "low=0,high=1".
-  OPDOCK_PREPARING OpSpec& params(std::string_view text) { return append(params_, ',', text); }
+  OPDOCK_DETAIL_COLD OpSpec& params(std::string_view text) { return append(params_, ',', text); }
 
   /// Further names, separated by commas.
-  OPDOCK_PREPARING OpSpec& alias(std::string_view names) { return append(aliases_, ',', names); }
+  OPDOCK_DETAIL_COLD OpSpec& alias(std::string_view names) { return append(aliases_, ',', names); }
 
   /// A valid call, for `opdock check`: "float32[2,3] int64[2]=3,2 --iargs=1". May be repeated.
-  OPDOCK_PREPARING OpSpec& sample(std::string_view call) { return append(samples_, '\n', call); }
+  OPDOCK_DETAIL_COLD OpSpec& sample(std::string_view call) { return append(samples_, '\n', call); }
 
   /// Claims a key besides the one that it was registered with.
-  OPDOCK_PREPARING OpSpec& key(Category category, int64_t number) {
+  OPDOCK_DETAIL_COLD OpSpec& key(Category category, int64_t number) {
     keys_.push_back({static_cast<int32_t>(category), number});
     return *this;
   }
@@ -72,9 +72,9 @@ class Ops {
   Ops& operator=(const Ops&) = delete;
 
   /// An elementwise op from a functor (see map.hpp), compiled for the types of List. Its leading
-  /// members take the call's float arguments, in order.
+  /// members, or else its constructor, take the call's float arguments, in order.
   template <class F, class List>
-  OpSpec& map(std::string_view name, Key key = {}) {
+  OPDOCK_DETAIL_HIDDEN OpSpec& map(std::string_view name, Key key = {}) {
     return op(name, key, [](const Call& call) {
       return detail::map_call<List>(call, detail::configured<F>(call));
     });
@@ -83,22 +83,24 @@ class Ops {
   /// An elementwise op from a lambda, or any other object.
   template <class List, std::copy_constructible F>
     requires(!std::same_as<F, Key>)
-  OpSpec& map(std::string_view name, F f, Key key = {}) {
-    return op(name, key, [f](const Call& call) { return detail::map_call<List>(call, f); });
+  OPDOCK_DETAIL_HIDDEN OpSpec& map(std::string_view name, F f, Key key = {}) {
+    return op(name, key, [f](const Call& call) {
+      return detail::map_call<List>(call, detail::prepared(f, call));
+    });
   }
 
-  /// A reduction from a functor (see fold.hpp), compiled for the types of List. Its leading members
-  /// take the call's float arguments, in order.
+  /// A reduction from a functor (see fold.hpp), compiled for the types of List. It takes the call's
+  /// float arguments in the same way.
   template <class F, class List>
-  OpSpec& fold(std::string_view name, Key key = {}) {
+  OPDOCK_DETAIL_HIDDEN OpSpec& fold(std::string_view name, Key key = {}) {
     return op(name, key, [](const Call& call) {
       return opdock::fold<List>(detail::configured<F>(call), call);
     });
   }
 
-  /// A random op from a functor (see random.hpp), whose members are set in the same way.
+  /// A random op from a functor (see random.hpp), which does too.
   template <class F>
-  OpSpec& random(std::string_view name, Key key = {}) {
+  OPDOCK_DETAIL_HIDDEN OpSpec& random(std::string_view name, Key key = {}) {
     return op(name, key, [](const Call& call) { return draw(detail::configured<F>(call), call); });
   }
 
@@ -106,12 +108,12 @@ class Ops {
   /// passes each of several to `Call::result`. It must depend on the call alone, since the host may
   /// reuse that work for a like call.
   template <class Make>
-  OpSpec& op(std::string_view name, Make make) {
+  OPDOCK_DETAIL_HIDDEN OpSpec& op(std::string_view name, Make make) {
     return op(name, Key{}, std::move(make));
   }
 
   template <class Make>
-  OpSpec& op(std::string_view name, Key key, Make make) {
+  OPDOCK_DETAIL_HIDDEN OpSpec& op(std::string_view name, Key key, Make make) {
     const auto thunk = [](const void* state, od_call* handle) {
       return detail::guarded(handle, [&] {
         const Make& self = *static_cast<const Make*>(state);
@@ -129,19 +131,20 @@ class Ops {
   /// The C description of a plugin whose ops `define(Ops&)` lists, as OPDOCK_PLUGIN exports it and
   /// `Registry::add` takes it. It points to its arguments.
   template <class Define>
-  static constexpr od_plugin plugin(const char* name, const char* version, Define& define) {
+  OPDOCK_DETAIL_HIDDEN static constexpr od_plugin plugin(const char* name, const char* version,
+                                                         Define& define) {
     return {OD_ABI_MAJOR, OD_ABI_MINOR, name, version, &list<Define>, &define};
   }
 
  private:
   Ops() = default;
-  ~Ops() {
+  OPDOCK_DETAIL_HIDDEN ~Ops() {
     for (const OpSpec& spec : specs_)
       if (spec.state_.state != nullptr) spec.state_.destroy(spec.state_.state);
   }
 
   template <class Define>
-  static int list(void* define, od_registrar* registrar) {
+  OPDOCK_DETAIL_HIDDEN static int list(void* define, od_registrar* registrar) {
     return detail::guarded(registrar, [&] {
       Ops ops;
       (*static_cast<Define*>(define))(ops);
@@ -149,8 +152,8 @@ class Ops {
     });
   }
 
-  OPDOCK_PREPARING OpSpec& add(std::string_view name, Key key, int (*make)(const void*, od_call*),
-                               od_kernel state) {
+  OPDOCK_DETAIL_COLD OpSpec& add(std::string_view name, Key key, int (*make)(const void*, od_call*),
+                                 od_kernel state) {
     OpSpec& spec = specs_.emplace_back();
     spec.state_ = state;
     spec.name_ = name;
@@ -158,7 +161,7 @@ class Ops {
     return spec.key(key.category, key.number);
   }
 
-  OPDOCK_PREPARING void hand_over(od_registrar* registrar) {
+  OPDOCK_DETAIL_COLD void hand_over(od_registrar* registrar) {
     for (OpSpec& spec : specs_) {
       const od_op op{sizeof(od_op),         spec.flags_,
                      spec.name_.c_str(),    spec.make_,

@@ -11,6 +11,8 @@
 
 namespace opdock {
 
+#pragma GCC visibility push(hidden)
+
 /// The 32 random bits at an index, of which only the low half matters.
 constexpr uint32_t random_word(Generator generator, uint32_t index) {
   const auto node = static_cast<uint32_t>(generator.node);
@@ -41,6 +43,8 @@ T circular_series([[maybe_unused]] T minus_square, double coefficient = 1) {
 
 }  // namespace detail
 
+#pragma GCC visibility pop
+
 /// Two independent standard normal numbers.
 template <std::floating_point T>
 struct NormalPair {
@@ -49,7 +53,8 @@ struct NormalPair {
 
 /// Box and Muller's pair, with its radius drawn at `index` and its angle at `index + apart`.
 template <std::floating_point T>
-NormalPair<T> random_normal_pair(Generator generator, uint32_t index, uint32_t apart) {
+OPDOCK_DETAIL_HIDDEN NormalPair<T> random_normal_pair(Generator generator, uint32_t index,
+                                                      uint32_t apart) {
   const auto positive = [&](uint32_t at) {
     return T(1e-5) + (random_uniform<T>(generator, at) * (1 - T(1e-5)));
   };
@@ -80,6 +85,8 @@ struct Draw {
     return in_second_half ? pair.sine : pair.cosine;
   }
 };
+
+#pragma GCC visibility push(hidden)
 
 /// The shape that a random op is to fill: the one requested, else that of its first input.
 OPDOCK_PREPARING inline Shape random_shape(const Call& call) {
@@ -151,7 +158,8 @@ Value draw_with(const F& f, const Call& call, Types<Operand...> /*most*/) {
     }
   }
   if constexpr (count > 0) {
-    return draw_with(f, call, std::conditional_t < count == 2, Types<Value>, Types < >> {});
+    using Fewer = std::conditional_t<(count > 1), Types<Value>, Types<>>;
+    return draw_with(f, call, Fewer{});
   } else {
     fail("needs more than the {} inputs that it got", call.input_count());
   }
@@ -163,7 +171,14 @@ Value draw_with(const F& f, const Call& call, Types<Operand...> /*most*/) {
 /// functor has no use for are ignored.
 template <class F>
 Value draw(const F& f, const Call& call) {
+  static_assert(
+      std::is_invocable_v<const F&, Draw<float>> ||
+          std::is_invocable_v<const F&, Draw<float>, float> ||
+          std::is_invocable_v<const F&, Draw<float>, float, float>,
+      "opdock: give the functor `T operator()(Draw<T> draw, T x...) const`, with the const");
   return detail::draw_with(f, call, Types<Value, Value>{});
 }
+
+#pragma GCC visibility pop
 
 }  // namespace opdock

@@ -11,6 +11,14 @@
 /// Marks a function that runs only while an op is prepared, and so is better small than fast.
 #define OPDOCK_PREPARING [[gnu::noinline, gnu::cold]]
 
+// Whatever flags a plugin is built with, it must not share the SDK's functions and variables with
+// other libraries: two plugins that each have a `struct Op` would run one kernel. So those are
+// hidden, by a pragma or, in a public class, by this mark. The classes themselves are not, since
+// that would spread to the types and functions of users.
+#define OPDOCK_DETAIL_HIDDEN [[gnu::visibility("hidden")]]
+#define OPDOCK_DETAIL_COLD OPDOCK_DETAIL_HIDDEN OPDOCK_PREPARING
+
+#pragma GCC visibility push(hidden)
 namespace opdock {
 namespace detail {
 
@@ -121,3 +129,4 @@ void require(bool condition, const char* message, const Values&... values) {
 [[noreturn]] inline void decline() { detail::unwind(OD_DECLINE); }
 
 }  // namespace opdock
+#pragma GCC visibility pop

@@ -16,11 +16,11 @@ class Run {
   /// The first element of a tensor that the kernel reads or writes, for those that it does not
   /// take as parameters.
   template <class T>
-  const T* in(size_t index) const {
+  OPDOCK_DETAIL_HIDDEN const T* in(size_t index) const {
     return static_cast<const T*>(reads_[index]);
   }
   template <class T>
-  T* out(size_t index) const {
+  OPDOCK_DETAIL_HIDDEN T* out(size_t index) const {
     return static_cast<T*>(writes_[index]);
   }
 
@@ -40,7 +40,7 @@ class Run {
   /// threads if that pays. `cost` is the time that one item takes, counted in the additions of
   /// single elements by a vector loop. `worker` is below `Call::threads()`, for indexing scratch.
   template <class Body>
-  void parallel_for(int64_t n, int64_t cost, const Body& body) const {
+  OPDOCK_DETAIL_HIDDEN void parallel_for(int64_t n, int64_t cost, const Body& body) const {
     struct Context {
       od_run* run;
       const Body& body;
@@ -67,6 +67,8 @@ class Run {
   Isa isa_;
 };
 
+#pragma GCC visibility push(hidden)
+
 namespace detail {
 
 /// A parameter's type; 0 for std::byte, which stands for any.
@@ -80,31 +82,47 @@ constexpr int32_t dtype_code() {
 }
 
 /// A kernel's pointer parameters: those to const are what it reads, the rest what it writes.
-template <class Method>
-struct TaskSignature;
-
-template <class Kernel, class... T>
-struct TaskSignature<void (Kernel::*)(const Run&, T*...) const> {
+template <class... T>
+struct TaskSignature {
   static constexpr size_t reads = (size_t{std::is_const_v<T>} + ... + 0);
 
-  static constexpr std::array<int32_t, sizeof...(T)> dtypes{dtype_code<T>()...};
+  /// The types of the reads, and then of the writes.
+  static constexpr auto dtypes = [] {
+    std::array<int32_t, sizeof...(T)> types{};
+    [[maybe_unused]] size_t next[] = {reads, 0};
+    ((types[next[std::is_const_v<T>]++] = dtype_code<T>()), ...);
+    return types;
+  }();
 
+  template <class Kernel>
   static void invoke(const Kernel& kernel, const Run& run) {
     [&]<size_t... I>(std::index_sequence<I...>) {
-      kernel(run, pointer<T>(run, I)...);
+      kernel(run, pointer<T, I>(run)...);
     }(std::index_sequence_for<T...>{});
   }
 
  private:
-  template <class U>
-  static U* pointer(const Run& run, size_t index) {
+  template <class U, size_t Position>
+  static U* pointer(const Run& run) {
+    constexpr size_t index = []<size_t... I>(std::index_sequence<I...>) {
+      return (size_t{I < Position && std::is_const_v<T> == std::is_const_v<U>} + ...);
+    }(std::index_sequence_for<T...>{});
     if constexpr (std::is_const_v<U>) {
       return run.in<U>(index);
     } else {
-      return run.out<U>(index - reads);
+      return run.out<U>(index);
     }
   }
 };
 
+template <class Kernel, class... T, bool NoExcept>
+TaskSignature<T...> signature_of(void (Kernel::*)(const Run&, T*...) const noexcept(NoExcept));
+
+template <class Kernel>
+concept TaskKernel = requires { signature_of(&Kernel::operator()); };
+
 }  // namespace detail
+
+#pragma GCC visibility pop
+
 }  // namespace opdock

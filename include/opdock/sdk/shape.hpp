@@ -3,6 +3,7 @@
 
 #include <opdock/sdk/require.hpp>
 
+#pragma GCC visibility push(hidden)
 namespace opdock {
 
 /// a * b, for sizes that come from arguments and so might overflow.
@@ -62,3 +63,4 @@ OPDOCK_PREPARING inline Shape broadcast_shapes(const Shape& a, const Shape& b) {
 }
 
 }  // namespace opdock
+#pragma GCC visibility pop

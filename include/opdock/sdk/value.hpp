@@ -6,7 +6,9 @@
 namespace opdock {
 
 namespace detail {
-inline od_ints as_ints(const Shape& list) { return {list.data(), std::ssize(list)}; }
+OPDOCK_DETAIL_HIDDEN inline od_ints as_ints(const Shape& list) {
+  return {list.data(), std::ssize(list)};
+}
 }  // namespace detail
 
 /// A tensor while an op is being prepared: its type and layout are known, its elements not yet.
@@ -21,20 +23,20 @@ class Value {
 
   DType dtype() const { return static_cast<DType>(handle_->dtype); }
   int64_t rank() const { return handle_->rank; }
-  OPDOCK_PREPARING Shape shape() const { return {handle_->shape, handle_->shape + rank()}; }
-  OPDOCK_PREPARING Shape strides() const { return {handle_->strides, handle_->strides + rank()}; }
+  OPDOCK_DETAIL_COLD Shape shape() const { return {handle_->shape, handle_->shape + rank()}; }
+  OPDOCK_DETAIL_COLD Shape strides() const { return {handle_->strides, handle_->strides + rank()}; }
 
   /// The size and the stride of one axis; a negative axis counts from the end.
   int64_t dim(int64_t axis) const { return handle_->shape[normalize_axis(axis, rank())]; }
   int64_t stride(int64_t axis) const { return handle_->strides[normalize_axis(axis, rank())]; }
 
   /// The number of elements.
-  OPDOCK_PREPARING int64_t size() const { return element_count(shape()); }
+  OPDOCK_DETAIL_COLD int64_t size() const { return element_count(shape()); }
 
   /// The elements of an input, now, in row-major order and converted to T. For values that decide
   /// shapes: the op is prepared again whenever they change.
   template <class T = int64_t>
-  OPDOCK_PREPARING std::vector<T> read() const {
+  OPDOCK_DETAIL_COLD std::vector<T> read() const {
     const void* elements = call_->read(call_, handle_, static_cast<int32_t>(dtype_of<T>()));
     detail::check(elements == nullptr ? OD_FAILED : OD_OK);
     return std::vector<T>(static_cast<const T*>(elements),
@@ -43,7 +45,7 @@ class Value {
 
   /// The same for an input that must hold exactly one element.
   template <class T = int64_t>
-  OPDOCK_PREPARING T read_one() const {
+  OPDOCK_DETAIL_COLD T read_one() const {
     require(size() == 1, "expected a single value, but got shape {}", shape());
     return read<T>().front();
   }
@@ -63,8 +65,8 @@ class Value {
 
   /// Any part of the memory, read as `type`, from `offset` such elements past the first. The host
   /// checks its bounds.
-  OPDOCK_PREPARING Value view(int64_t offset, const Shape& sizes, const Shape& steps,
-                              DType type) const {
+  OPDOCK_DETAIL_COLD Value view(int64_t offset, const Shape& sizes, const Shape& steps,
+                                DType type) const {
     require(sizes.size() == steps.size(), "shape {} does not fit strides {}", sizes, steps);
     const od_value layout{sizes.data(), steps.data(), static_cast<int32_t>(sizes.size()),
                           static_cast<int32_t>(type)};
@@ -75,7 +77,7 @@ class Value {
   }
 
   /// A view whose axis k is this value's axis `axes[k]`.
-  OPDOCK_PREPARING Value permute(const Shape& axes) const {
+  OPDOCK_DETAIL_COLD Value permute(const Shape& axes) const {
     require(std::ssize(axes) == rank() && std::ssize(normalize_axes(axes, rank())) == rank(),
             "{} is not a permutation of the axes of {}", axes, shape());
     Shape sizes = axes;
@@ -88,7 +90,7 @@ class Value {
   }
 
   /// A view in which one axis has moved to another place.
-  OPDOCK_PREPARING Value move_axis(int64_t from, int64_t to) const {
+  OPDOCK_DETAIL_COLD Value move_axis(int64_t from, int64_t to) const {
     from = normalize_axis(from, rank());
     Shape axes;
     for (int64_t axis = 0; axis < rank(); ++axis)
@@ -98,7 +100,8 @@ class Value {
   }
 
   /// A view of `count` positions along an axis, from `first`, `step` apart.
-  OPDOCK_PREPARING Value slice(int64_t axis, int64_t first, int64_t count, int64_t step = 1) const {
+  OPDOCK_DETAIL_COLD Value slice(int64_t axis, int64_t first, int64_t count,
+                                 int64_t step = 1) const {
     axis = normalize_axis(axis, rank());
     const int64_t last = count > 0 ? checked_sum(first, checked_product(count - 1, step)) : 0;
     require(count == 0 ||
@@ -113,7 +116,7 @@ class Value {
   }
 
   /// A view that repeats this value, as NumPy's `broadcast_to`.
-  OPDOCK_PREPARING Value broadcast(const Shape& sizes) const {
+  OPDOCK_DETAIL_COLD Value broadcast(const Shape& sizes) const {
     require(broadcast_shapes(shape(), sizes) == sizes, "shape {} does not broadcast to {}", shape(),
             sizes);
     Shape steps(sizes.size(), 0);
@@ -123,7 +126,7 @@ class Value {
   }
 
   /// With zeros around it; `widths` holds (before, after) for each axis.
-  OPDOCK_PREPARING Value pad(const Shape& widths) const {
+  OPDOCK_DETAIL_COLD Value pad(const Shape& widths) const {
     require(std::ssize(widths) == 2 * rank(), "padding {} does not fit shape {}", widths, shape());
     return {call_, call_->pad(call_, handle_, widths.data())};
   }
@@ -160,6 +163,8 @@ class Value {
   bool strided_ = false;
 };
 
+#pragma GCC visibility push(hidden)
+
 namespace detail {
 
 /// The handles of some values, as the C interface lists them.
@@ -182,4 +187,7 @@ od_kernel kernel_with(State state, uint32_t flags, int32_t cost) {
 }
 
 }  // namespace detail
+
+#pragma GCC visibility pop
+
 }  // namespace opdock
