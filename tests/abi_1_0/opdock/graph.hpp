@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <limits>
+#include <memory>
+#include <opdock/io.hpp>
+#include <opdock/registry.hpp>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace opdock {
+
+namespace detail {
+class Session;
+}
+
+/// The time that one step of a run took. Rewrites merge nodes, so a step can cover several.
+struct StepTime {
+  std::string nodes;  ///< Their names, joined by " + ".
+  std::string ops;    ///< Their ops' names, likewise.
+  double seconds = 0;
+};
+
+/// How to run a graph.
+struct RunOptions {
+  /// The variables wanted. None: the graph's own outputs.
+  std::vector<std::string> outputs{};
+  /// False runs node by node as saved, with no rewrite.
+  bool fuse = true;
+  /// The most bytes that the run's tensors may take, beyond its inputs and the weights as saved.
+  /// What is computed from weights, such as their packed copies, counts.
+  int64_t max_bytes = std::numeric_limits<int64_t>::max();
+  /// The most loop iterations, over all loops.
+  int64_t max_iterations = std::numeric_limits<int64_t>::max();
+  /// Makes random nodes repeatable.
+  std::optional<uint64_t> seed{};
+  /// If set, gets an entry for each step that runs.
+  std::vector<StepTime>* profile = nullptr;
+};
+
+/// A placeholder of a graph.
+struct GraphInput {
+  std::string name;
+  DType dtype = DType::float32;
+  /// What the file declares, with -1 for an unknown size. It is a hint, and is not enforced.
+  std::optional<Shape> shape;
+};
+
+/// A model saved by SameDiff. One Graph serves any number of threads and input shapes. It holds on
+/// to its ops, so it outlives the registry and is not affected by later changes to it.
+class OPDOCK_API Graph {
+ public:
+  /// Reads a graph. An op that the registry lacks is an error only in a run that needs it.
+  static Graph load(const std::filesystem::path& path,
+                    const Registry& registry = default_registry());
+
+  /// The same from memory, which is not used afterwards.
+  static Graph load(std::span<const std::byte> bytes,
+                    const Registry& registry = default_registry());
+
+  /// The placeholders that the graph's own outputs depend on.
+  std::vector<GraphInput> inputs() const;
+
+  /// The graph's own outputs: the results that nothing consumes, leaving training losses out.
+  std::vector<std::string> outputs() const;
+
+  /// Computes the outputs as new row-major tensors. Inputs are converted to their declared types.
+  NamedTensors run(const NamedTensors& inputs, const RunOptions& options = {}) const;
+
+  /// Computes the variables that `outputs` names, into the tensors given for them.
+  void run_into(const NamedTensors& inputs, const NamedTensors& outputs,
+                const RunOptions& options = {}) const;
+
+ private:
+  friend detail::Access;
+  explicit Graph(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
+  std::shared_ptr<detail::Session> session_;
+};
+
+}  // namespace opdock

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <opdock/generator.hpp>
+#include <opdock/tensor.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace opdock {
+
+namespace detail {
+struct Access;
+struct Binding;
+struct LoadedPlugin;
+class Prepared;
+}  // namespace detail
+
+/// A number that keeps every digit, whether it is a double or a 64-bit integer.
+using Scalar = std::variant<double, int64_t, uint64_t>;
+
+/// Everything that a call gives an op besides tensors. An op ignores what it has no use for.
+struct Args {
+  std::optional<Scalar> scalar{};  ///< The operand of a scalar op.
+  std::vector<double> params{};    ///< Float arguments, by position.
+  std::vector<int64_t> iargs{};    ///< Integer arguments, by position.
+  std::vector<bool> bargs{};       ///< Bool arguments, by position.
+  std::vector<DType> dargs{};      ///< Type arguments, by position.
+  std::vector<int64_t> axes{};     ///< What to reduce, or to broadcast along. None: all.
+  bool keep_dims = false;          ///< Reduced axes stay, with size 1.
+  bool all_distances = false;      ///< reduce3 compares every pair of sub-arrays.
+  std::optional<Shape> shape{};    ///< The result's shape, for ops that make one up.
+  std::optional<DType> dtype{};    ///< The result's type, for ops that let the caller choose.
+  std::optional<uint64_t> seed{};  ///< Every run draws the same numbers. None: fresh ones.
+  Generator* generator = nullptr;  ///< Draw from this and advance it. It must outlive the runs.
+  /// Promises that the op's weights will not change, so that `prepare` may pack them once.
+  bool fixed_weights = false;
+};
+
+/// A loaded plugin. Holding one keeps its code in memory.
+class OPDOCK_API Plugin {
+ public:
+  const std::string& name() const;
+  const std::string& version() const;
+
+  /// The library's absolute path; empty for ops registered in the process itself.
+  const std::filesystem::path& path() const;
+
+  bool operator==(const Plugin&) const = default;
+
+ private:
+  friend detail::Access;
+  explicit Plugin(std::shared_ptr<const detail::LoadedPlugin> loaded)
+      : loaded_(std::move(loaded)) {}
+  std::shared_ptr<const detail::LoadedPlugin> loaded_;
+};
+
+/// An op made ready for certain types, shapes and arguments. Any number of threads may run it.
+class OPDOCK_API PreparedOp {
+ public:
+  /// New row-major tensors of the types and shapes that `run` writes.
+  std::vector<Tensor> allocate_outputs() const;
+
+  /// Computes into `outputs`. This allocates nothing if the inputs have the strides that they were
+  /// prepared with, and the outputs are row-major and apart from them (or, for an elementwise op,
+  /// exactly one of them). Anything else gives the same result through temporary copies.
+  void run(Tensors inputs, Tensors outputs) const;
+
+ private:
+  friend detail::Access;
+  explicit PreparedOp(std::shared_ptr<const detail::Prepared> prepared)
+      : prepared_(std::move(prepared)) {}
+  std::shared_ptr<const detail::Prepared> prepared_;
+};
+
+/// A cheap handle to a registered op, like Java's `Class<?>`. It keeps working after its plugin is
+/// unloaded.
+class OPDOCK_API OpClass {
+ public:
+  const std::string& name() const;
+  Category category() const;
+  int64_t number() const;
+  Plugin plugin() const;
+
+  /// One line that says what the op computes.
+  const std::string& doc() const;
+
+  /// Its arguments by name, with defaults: "low=0,high=1".
+  const std::string& params() const;
+
+  /// Its other names.
+  const std::vector<std::string>& aliases() const;
+
+  /// The factory: validates a call and does all that need not be repeated. It looks at the elements
+  /// only of inputs that decide shapes, and those must be the same in every run.
+  PreparedOp prepare(Tensors inputs, const Args& args = {}) const;
+
+  /// Prepares and runs, giving new row-major tensors. An op that updates its inputs gives those.
+  std::vector<Tensor> run(Tensors inputs, const Args& args = {}) const;
+
+  /// Prepares and runs into the caller's tensors.
+  void run_into(Tensors inputs, Tensors outputs, const Args& args = {}) const;
+
+  /// `run`, for the first output alone.
+  Tensor operator()(const Args& args) const { return run({}, args).at(0); }
+  Tensor operator()(const Tensor& x, const Args& args = {}) const { return run(x, args).at(0); }
+  Tensor operator()(const Tensor& x, const Tensor& y, const Args& args = {}) const {
+    return run({x, y}, args).at(0);
+  }
+  Tensor operator()(const Tensor& x, const Tensor& y, const Tensor& z,
+                    const Args& args = {}) const {
+    return run({x, y, z}, args).at(0);
+  }
+
+  /// True for the same op of the same loaded plugin under the same key.
+  bool operator==(const OpClass& other) const;
+
+ private:
+  friend detail::Access;
+  explicit OpClass(std::shared_ptr<const detail::Binding> binding) : binding_(std::move(binding)) {}
+  std::shared_ptr<const detail::Binding> binding_;
+};
+
+}  // namespace opdock
