@@ -132,12 +132,12 @@ void BundleCommand::operator()() const {
     if (obstacle.needed) missing += "\n" + describe(obstacle);
   const bool is_refused = std::ranges::any_of(survey.obstacles, &Survey::Obstacle::is_refusal);
   ensure(survey.runnable() || is_refused, "{} cannot run, so it is not bundled. Missing:{}", model,
-         missing);
+         missing.c_str());
   ensure(
       force || !is_refused,
       "{} cannot run on the shapes that its inputs declare, so it is not bundled without --force. "
       "Refused:{}",
-      model, missing);
+      model, missing.c_str());
   const std::vector<Plugin> plugins = chosen_plugins(survey, extras);
 
   const fs::path target = (fs::weakly_canonical(fs::absolute(folder)) / "").parent_path();

@@ -80,7 +80,7 @@ void CheckCommand::operator()() const {
   default_registry();  // Once here, not in every child.
   const fs::path path = locate(plugin);
   const Outcome listing = isolated([&] { return list_ops(path); }, seconds);
-  detail::ensure(listing.sound, "{} fails the check: {}", path.native(), listing.text);
+  detail::ensure(listing.sound, "{} fails the check: {}", path.native(), listing.text.c_str());
   const auto names = split(listing.text, '\n');
   detail::ensure(!names.empty(), "{} registers no op", path.native());
   const auto is_chosen = [&](std::string_view op) { return op.find(only) != std::string::npos; };

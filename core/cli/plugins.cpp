@@ -14,7 +14,7 @@ void PluginsCommand::operator()() const {
         {plugin.name(), plugin.version(), std::to_string(op_count(plugin)), plugin.path()});
   print_table(rows, "<<><");
   for (const LoadFailure& failure : registry.failures())
-    fmt::print("\n{} failed to load: {}\n", failure.path.native(), failure.reason);
+    fmt::print("\n{} failed to load: {}\n", visible(failure.path.native()), failure.reason);
 }
 
 }  // namespace opdock::cli

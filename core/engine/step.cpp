@@ -14,8 +14,8 @@ void Origin::fail(std::string_view cause, OpFailure::Source source) const {
     given += (i == 0 ? " on " : ", ") + to_text(inputs[i].first, inputs[i].second);
   if (inputs.size() > most_shown) given += ", ...";
   throw OpFailure(
-      fmt::format("{}{} (plugin {}){}: ", node.empty() ? "" : fmt::format("node '{}': ", node),
-                  qualified(op->key.category, op->op->name), op->plugin->name, given),
+      message_of("{}{} (plugin {}){}: ", node.empty() ? "" : fmt::format("node '{}': ", node),
+                 qualified(op->key.category, op->op->name), op->plugin->name, given),
       cause, source);
 }
 

@@ -15,7 +15,7 @@ std::string listed(const std::vector<std::string>& names) {
   constexpr size_t most_shown = 20;
   std::string text = names.empty() ? "none" : "";
   for (size_t i = 0; i < std::min(names.size(), most_shown); ++i)
-    text += fmt::format("{}'{}'", i == 0 ? "" : ", ", names[i]);
+    text += message_of("{}'{}'", i == 0 ? "" : ", ", names[i]);
   return names.size() > most_shown ? text + ", ..." : text;
 }
 

@@ -21,9 +21,9 @@ void check_runnable(const Model& model, const std::vector<bool>& needed) {
   std::string text = fmt::format("the graph needs {} op{} that cannot be run:", missing.size(),
                                  missing.size() == 1 ? "" : "s");
   for (const auto& [op, nodes] : missing) {
-    text += fmt::format("\n  {}, in node{}", op.first, nodes.size() == 1 ? "" : "s");
+    text += message_of("\n  {}, in node{}", op.first, nodes.size() == 1 ? "" : "s");
     for (size_t i = 0; i < std::min(nodes.size(), most_shown); ++i)
-      text += fmt::format("{} '{}'", i == 0 ? "" : ",", nodes[i]);
+      text += message_of("{} '{}'", i == 0 ? "" : ",", nodes[i]);
     if (nodes.size() > most_shown) text += fmt::format(" and {} more", nodes.size() - most_shown);
     text += ": " + op.second;
   }

@@ -22,7 +22,7 @@ Format format_of(std::string_view head) {
   if (head.starts_with(npy_magic) || npy_magic.starts_with(head)) return Format::npy;
   const bool pickle = head.size() > 1 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5;
   ensure(!pickle, "it holds pickled Python objects, which are never loaded");
-  throw_error("it is not an .npy, .npz or ND4J array file; it starts with {:?}", head);
+  throw_error("it is not an .npy, .npz or ND4J array file; it starts with \"{}\"", head);
 }
 
 struct OpenFile {

@@ -22,7 +22,7 @@ auto read_named(Source& source, const auto& table, std::string_view what) {
   const std::string text = source.bytes(source.integer(2, true, what), what);
   for (const auto& [known, value] : table)
     if (known == text) return value;
-  throw_error("{} {:?} is not supported", what, std::string_view(text).substr(0, 20));
+  throw_error("{} \"{}\" is not supported", what, std::string_view(text).substr(0, 20));
 }
 
 struct BufferHeader {

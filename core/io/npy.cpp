@@ -28,7 +28,7 @@ DType dtype_coded(std::string_view code) {
                         : kind == 'M' || kind == 'm' ? "times"
                         : kind == 'c'                ? "complex numbers"
                                                      : "elements";
-  throw_error("it holds {} of the unsupported type {:?}", content, code.substr(0, 20));
+  throw_error("it holds {} of the unsupported type \"{}\"", content, code.substr(0, 20));
 }
 
 /// The tokens of a header.
@@ -107,7 +107,7 @@ Header parse_header(std::string_view text) {
     } else if (key == "fortran_order") {
       header.fortran_order = literal.boolean();
     } else {
-      ensure(key == "shape", "its header has the unknown key {:?}", key.substr(0, 20));
+      ensure(key == "shape", "its header has the unknown key \"{}\"", key.substr(0, 20));
       Shape& shape = header.shape.emplace();
       literal.each("(", ")", [&] { shape.push_back(literal.size()); });
     }

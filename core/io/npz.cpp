@@ -106,7 +106,7 @@ bool is_utf8(const std::string& text) {
 void write_member(zipFile archive, const std::string& key, const Tensor& array) {
   const std::string member = key + std::string(suffix);
   ensure(member.size() <= max_16_bit && member.find('\0') == std::string::npos,
-         "an archive cannot hold the name {:?}", std::string_view(key).substr(0, 80));
+         "an archive cannot hold the name \"{}\"", std::string_view(key).substr(0, 80));
   const NpyImage image(array);
   const bool zip64 = image.header.size() + image.elements().size() >= UINT32_MAX;
   zip_fileinfo info{};  // A fixed date, so that equal arrays give equal files.

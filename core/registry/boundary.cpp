@@ -9,7 +9,7 @@ std::string show(const od_detail& detail) {
   switch (detail.kind) {
     case OD_DETAIL_INTEGER: return fmt::format("{}", detail.integer);
     case OD_DETAIL_REAL: return fmt::format("{}", detail.real);
-    case OD_DETAIL_TEXT: return detail.text != nullptr ? detail.text : "";
+    case OD_DETAIL_TEXT: return detail.text != nullptr ? visible(detail.text) : "";
     case OD_DETAIL_LIST: {
       constexpr int64_t most = 2 * OD_MAX_RANK;
       const int64_t* first = detail.list.data;

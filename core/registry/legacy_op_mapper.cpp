@@ -4,6 +4,8 @@
 #include <opdock/error.hpp>
 #include <opdock/legacy_op_mapper.hpp>
 
+#include "tensor/fail.hpp"
+
 namespace opdock {
 namespace {
 
@@ -67,7 +69,7 @@ std::string explain_absence(Category category, const Registry& registry) {
   std::string text = is_loaded ? "is unknown: no loaded plugin has that op"
                                : fmt::format("needs the plugin {}, which is not loaded", family);
   for (const LoadFailure& failure : registry.failures())
-    text += fmt::format("; {} failed to load: {}", failure.path.string(), failure.reason);
+    text += detail::message_of("; {} failed to load: {}", failure.path.string(), failure.reason);
   return text;
 }
 

@@ -6,6 +6,7 @@
 
 #include "registry/names.hpp"
 #include "registry/state.hpp"
+#include "tensor/fail.hpp"
 
 namespace opdock {
 namespace {
@@ -34,7 +35,7 @@ std::optional<int64_t> as_number(std::string_view text) {
     message += fmt::format(", and no category '{}'", op.substr(0, slash));
   if (names.empty()) message += "; no plugin is loaded";
   if (!as_number(op.substr(slash + 1))) message += detail::suggest(op, names);
-  throw OpNotFound(message + detail::load_failures(registry));
+  throw OpNotFound(detail::visible(message) + detail::load_failures(registry));
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ std::optional<int64_t> as_number(std::string_view text) {
 std::string detail::load_failures(const Registry& registry) {
   std::string text;
   for (const LoadFailure& failure : registry.failures())
-    text += fmt::format("\n  {} failed to load: {}", failure.path.string(), failure.reason);
+    text += message_of("\n  {} failed to load: {}", failure.path.string(), failure.reason);
   return text;
 }
 

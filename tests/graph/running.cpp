@@ -100,6 +100,24 @@ BOOST_AUTO_TEST_CASE(a_failure_names_the_node_the_op_and_the_shapes) {
                     "node 'product': matmul (plugin linalg) on float32[2, 3], float32[2, 3]"));
 }
 
+BOOST_AUTO_TEST_CASE(a_name_neither_cuts_nor_splits_an_error) {
+  Sketch sketch;
+  const std::string x = sketch.input("x");
+  const std::string odd("a\0b\nc", 5);
+  const std::string shown = R"(a\x00b\nc)";
+  sketch.add({"reshape", {x}, {.iargs = {-99, 5}}}, odd + "1");
+  sketch.add({"absent", {x}}, odd + "2");
+  sketch.add({"identity", {sketch.input(odd + "3")}}, "y");
+  const Graph graph = sketch.load();
+  const auto fails_with = [&](const std::string& output, const std::string& part) {
+    return throws([&] { graph.run({{x, Tensor::scalar(0.0F)}}, {.outputs = {output}}); }, part);
+  };
+  BOOST_TEST(fails_with(odd + "1", "node '" + shown + "1': reshape"));
+  BOOST_TEST(fails_with(odd + "2", "absent, in node '" + shown + "2': "));
+  BOOST_TEST(fails_with("y", "no value was given for '" + shown + "3' ("));
+  BOOST_TEST(fails_with(odd + "4", "no variable '" + shown + "4' ("));
+}
+
 BOOST_AUTO_TEST_CASE(shapes_may_depend_on_data) {
   Sketch sketch;
   const auto x = sketch.input("x");
