@@ -1,8 +1,8 @@
 find_package(Boost 1.74 REQUIRED)
 find_package(fmt 9 REQUIRED GLOBAL)
 find_package(FlatBuffers REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip zlib)
 
 # The headers, with the flags under which functors vectorise and every loop rounds alike.
@@ -31,7 +31,8 @@ include(cmake/opdock_add_plugin.cmake)
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/graph/samediff.fbs)
 add_custom_command(OUTPUT samediff_generated.h DEPENDS ${schema} COMMAND flatbuffers::flatc --cpp ${schema})
 
-file(GLOB sources CONFIGURE_DEPENDS tensor/*.cpp registry/*.cpp engine/*.cpp io/*.cpp graph/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+  base/*.cpp tensor/*.cpp registry/*.cpp engine/*.cpp io/*.cpp graph/*.cpp)
 add_library(opdock SHARED ${sources} samediff_generated.h)
 add_library(opdock::opdock ALIAS opdock)
 set_target_properties(opdock PROPERTIES
@@ -47,7 +48,9 @@ set_source_files_properties(tensor/cast.cpp tensor/tile.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 target_link_libraries(opdock
   PUBLIC fmt::fmt
-  PRIVATE Boost::headers OpenMP::OpenMP_CXX PkgConfig::minizip ${CMAKE_DL_LIBS})
+  PRIVATE Boost::headers PkgConfig::minizip Threads::Threads ${CMAKE_DL_LIBS})
+# Its threads live as long as the process, so `dlclose` must not take their code away.
+target_link_options(opdock PRIVATE LINKER:-z,nodelete)
 
 add_subdirectory(cli)
 

@@ -17,8 +17,8 @@ target_link_libraries(test_support
 set_property(SOURCE support/system.cpp PROPERTY COMPILE_DEFINITIONS
   OPDOCK_DATA_DIR="${CMAKE_CURRENT_SOURCE_DIR}/data" OPDOCK_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
-if(CMAKE_CXX_FLAGS MATCHES -fsanitize=thread)
-  set_property(SOURCE support/main.cpp PROPERTY COMPILE_DEFINITIONS OPDOCK_UNDER_TSAN)
+if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  target_compile_definitions(test_support PUBLIC OPDOCK_SANITIZED)
 endif()
 
 add_custom_target(opdock_tests)
@@ -65,3 +65,5 @@ endif()
 
 add_executable(bench_overhead bench/overhead.cpp)
 target_link_libraries(bench_overhead PRIVATE opdock::opdock opdock::sdk)
+add_executable(bench_repeat bench/repeat.cpp)
+target_link_libraries(bench_repeat PRIVATE opdock::opdock)

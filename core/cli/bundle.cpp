@@ -18,11 +18,10 @@ namespace {
 namespace fs = std::filesystem;
 using detail::ensure;
 
-/// The C, C++ and OpenMP runtimes, which must match the machine that runs the bundle.
+/// The C and C++ runtimes, which must match the machine that runs the bundle.
 bool is_runtime(std::string_view library) {
   constexpr std::string_view runtimes[] = {"libc",       "libm",  "libmvec",   "libdl",
-                                           "libpthread", "librt", "libstdc++", "libgcc_s",
-                                           "libgomp",    "libomp"};
+                                           "libpthread", "librt", "libstdc++", "libgcc_s"};
   return library.starts_with("ld-linux") ||
          std::ranges::count(runtimes, library.substr(0, library.find(".so"))) > 0;
 }

@@ -138,6 +138,8 @@ Flags declare(CLI::App& app, RunCommand& command) {
               [&](const std::string& text) {
                 options.max_iterations = convert<int64_t>(parse_amount(text));
               });
+  flags.value("--timeout", "SECONDS", "Fail if the run takes longer, once the files are read",
+              [&](const std::string& text) { command.timeout = parse_amount(text); });
   return flags;
 }
 

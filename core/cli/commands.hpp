@@ -32,6 +32,7 @@ struct RunCommand {
   RunOptions options;
   double rtol = 1e-4;
   double atol = 1e-5;
+  std::optional<double> timeout;  ///< In seconds.
   bool time = false;
   bool profile = false;
 

@@ -1,6 +1,4 @@
 // Turns every way of failing into one message and an exit status.
-#include <pthread.h>
-
 #include <csignal>
 #include <cstdio>
 #include <system_error>
@@ -8,24 +6,8 @@
 
 #include "cli/arguments.hpp"
 #include "cli/output.hpp"
-#include "io/deferred_signals.hpp"
 
 namespace {
-
-pthread_t main_thread;
-
-/// The main thread defers interrupts while it saves, so a worker must not act on one in its place.
-void interrupt_main_thread(int signal) {
-  if (pthread_equal(pthread_self(), main_thread) != 0) std::signal(signal, SIG_DFL);
-  pthread_kill(main_thread, signal);
-}
-
-void set_up_signals() {
-  for (const int failed_write : {SIGPIPE, SIGXFSZ}) std::signal(failed_write, SIG_IGN);
-  main_thread = pthread_self();
-  for (const int signal : opdock::detail::DeferredSignals::deferred)
-    if (std::signal(signal, interrupt_main_thread) == SIG_IGN) std::signal(signal, SIG_IGN);
-}
 
 int report(const char* message, int status) {
   std::fflush(stdout);
@@ -38,7 +20,7 @@ int report(const char* message, int status) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  set_up_signals();
+  for (const int failed_write : {SIGPIPE, SIGXFSZ}) std::signal(failed_write, SIG_IGN);
   try {
     opdock::cli::dispatch({argv + std::min(argc, 1), argv + argc});
     if (std::fflush(stdout) != 0)

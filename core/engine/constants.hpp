@@ -4,6 +4,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "base/mutex.hpp"
 #include "engine/launch.hpp"
 
 namespace opdock::detail {
@@ -16,7 +17,7 @@ class ConstantPool {
   std::shared_ptr<std::byte> share(std::shared_ptr<std::byte> fresh, int64_t bytes);
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unordered_multimap<size_t, std::pair<std::weak_ptr<std::byte>, int64_t>> by_hash_;
   size_t swept_at_ = 0;
 };

@@ -7,7 +7,10 @@
 
 namespace opdock::detail {
 
-Target Target::current() { return {opdock::isa(), opdock::threads()}; }
+Target Target::current(int threads) {
+  const int usual = opdock::threads();
+  return {opdock::isa(), threads == 0 ? usual : checked_threads(threads)};
+}
 
 int Frame::record(od_run* run, const char* message, const od_detail* details, int32_t count) {
   auto& frame = *static_cast<Frame*>(run);

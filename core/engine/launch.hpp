@@ -13,7 +13,8 @@ struct Target {
   Isa isa = Isa::baseline;
   int threads = 1;
 
-  static Target current();
+  /// The process's settings, but for a run's own thread count if that is not 0.
+  static Target current(int threads = 0);
   bool operator==(const Target&) const = default;
 };
 

@@ -17,6 +17,8 @@ constexpr int64_t long_row = 128;           // From here on, a call for each row
 constexpr int64_t transposed_rows = 16;     // A cache line of float32.
 constexpr int64_t transposed_columns = 256;
 constexpr int64_t streamed_elements = 256;  // So few that their stores overlap the next reads.
+/// Between the scratch of two workers, lest a core prefetch lines that the next one is writing.
+constexpr int64_t worker_gap_bytes = 4096;
 
 /// A large result would only flush the cache. Costly arithmetic hides the wait for it anyway.
 bool pays_to_stream(const Step& step) {
@@ -142,6 +144,7 @@ class TiledMap : public Launch {
       worker_bytes_ +=
           round_up((is_streamed ? block_ : tile_rows_ * tile_columns_) * operand.width, alignment);
     }
+    if (workers_ > 1 && worker_bytes_ > 0) worker_bytes_ += worker_gap_bytes;
     scratch_bytes = worker_bytes_ * workers_;
   }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "engine/editions.hpp"
 #include "engine/prepared.hpp"
 
 namespace opdock {
@@ -21,7 +22,8 @@ bool same_bits(double a, double b) {
          a.bargs.size() == b.bargs.size() && (a.bargs.empty() || a.bargs == b.bargs) &&
          a.dargs == b.dargs && a.axes == b.axes && a.keep_dims == b.keep_dims &&
          a.all_distances == b.all_distances && a.shape == b.shape && a.dtype == b.dtype &&
-         a.seed == b.seed && a.generator == b.generator && a.fixed_weights == b.fixed_weights;
+         a.seed == b.seed && a.generator == b.generator && a.fixed_weights == b.fixed_weights &&
+         a.threads == b.threads;
 }
 
 }  // namespace
@@ -54,7 +56,7 @@ class RecentCalls {
   const Prepared* find(Tensors inputs, const Args& args) const {
     for (const auto& call : calls_)
       if (call && call->suits(inputs) && same_args(call->args(), args) &&
-          call->program().target() == Target::current())
+          call->program().target() == Target::current(args.threads))
         return call.get();
     return nullptr;
   }
@@ -75,21 +77,24 @@ class RecentCalls {
 
 }  // namespace detail
 
+using detail::AnyEdition;
 using detail::Prepared;
+using CurrentArgs = detail::Current<Args>;
 
-PreparedOp OpClass::prepare(Tensors inputs, const Args& args) const {
-  auto prepared = std::make_shared<const Prepared>(*this, inputs, args);
+PreparedOp OpClass::prepare_any(Tensors inputs, AnyEdition args) const {
+  auto prepared = std::make_shared<const Prepared>(*this, inputs, *CurrentArgs(args));
   prepared->program().reserve();
   return detail::Access::wrap<PreparedOp>(std::move(prepared));
 }
 
-std::vector<Tensor> OpClass::run(Tensors inputs, const Args& args) const {
+std::vector<Tensor> OpClass::run_any(Tensors inputs, AnyEdition args) const {
   return detail::RecentCalls::with_prepared(
-      *this, inputs, args, [&](const Prepared& call) { return call.run_fresh(inputs); });
+      *this, inputs, *CurrentArgs(args),
+      [&](const Prepared& call) { return call.run_fresh(inputs); });
 }
 
-void OpClass::run_into(Tensors inputs, Tensors outputs, const Args& args) const {
-  detail::RecentCalls::with_prepared(*this, inputs, args,
+void OpClass::run_into_any(Tensors inputs, Tensors outputs, AnyEdition args) const {
+  detail::RecentCalls::with_prepared(*this, inputs, *CurrentArgs(args),
                                      [&](const Prepared& call) { call.run_with(inputs, outputs); });
 }
 

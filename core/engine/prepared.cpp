@@ -13,7 +13,7 @@ bool is_fixed(const OpClass& op, const Args& args, size_t input) {
 }
 
 Program build(const OpClass& op, Tensors inputs, const Args& args) {
-  Builder builder;
+  Builder builder({.target = Target::current(args.threads)});
   std::vector<View> views;
   views.reserve(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {

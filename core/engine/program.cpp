@@ -1,9 +1,9 @@
 #include "engine/program.hpp"
 
 #include <chrono>
-#include <random>
 
 #include "engine/arena.hpp"
+#include "engine/draws.hpp"
 #include "tensor/memory.hpp"
 
 namespace opdock::detail {
@@ -14,21 +14,6 @@ constexpr int64_t stack_workspace_bytes = 16 << 10;
 // The base addresses of a run: none for constants, the arena, then the inputs and the outputs.
 constexpr int arena_base = 1;
 constexpr int first_port_base = 2;
-
-void take_draws(const Shape& counts, Generator* generator, Generator* states) {
-  // Callers may share a generator between threads.
-  static std::mutex mutex;
-  static std::mt19937_64 entropy = [] {
-    std::random_device device;
-    return std::mt19937_64(uint64_t{device()} << 32 | device());
-  }();
-  const std::scoped_lock lock(mutex);
-  for (size_t i = 0; i < counts.size(); ++i) {
-    // The root is or-ed into each draw, so one with few bits set mixes best.
-    states[i] = generator != nullptr ? *generator : Generator{entropy() & 0xFF, entropy()};
-    if (generator != nullptr) generator->advance(counts[i]);
-  }
-}
 
 }  // namespace
 

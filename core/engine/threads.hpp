@@ -6,7 +6,10 @@
 
 namespace opdock::detail {
 
-/// Calls `work(0)` to `work(count - 1)` on the pool; one after another if already on it.
+/// Gives a thread count back, or throws if it is out of range.
+int checked_threads(int count);
+
+/// Calls `work(0)` to `work(count - 1)` on the application's pool, or else on our own.
 void run_on_pool(int count, const std::function<void(int)>& work);
 
 /// How many of `threads` it pays to use on `items` that each take `cost` additions.
@@ -16,8 +19,7 @@ inline int workers_for(int threads, int64_t items, int64_t cost) {
   return static_cast<int>(std::clamp<int64_t>(items / grain, 1, threads));
 }
 
-/// Cuts [0, n) evenly and calls `body(begin, end, worker)`, which must not throw, for each part. A
-/// worker gets the same part every time, and so finds it in its cache.
+/// Cuts [0, n) evenly and calls `body(begin, end, worker)`, which must not throw, for each part.
 template <class Body>
 void in_parallel(int workers, int64_t n, const Body& body) {
   if (workers <= 1) return body(int64_t{0}, n, 0);

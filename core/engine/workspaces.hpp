@@ -3,6 +3,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/mutex.hpp"
 #include "tensor/memory.hpp"
 
 namespace opdock::detail {
@@ -51,7 +52,7 @@ class Workspaces {
   };
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<Block> spares_;
   size_t count_ = 0;
 };

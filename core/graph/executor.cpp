@@ -1,6 +1,7 @@
 #include "graph/executor.hpp"
 
 #include "graph/loops.hpp"
+#include "graph/stopping.hpp"
 #include "graph/tensor_lists.hpp"
 #include "tensor/fail.hpp"
 
@@ -35,16 +36,19 @@ class Executor {
         values_(values),
         destinations_(destinations),
         options_(options),
+        target_(Target::current(options.threads)),
         lists_(values),
         generator_(Generator::seeded(options.seed.value_or(0))) {
-    if (options.profile != nullptr)
+    if (options.profile != nullptr || may_be_stopped(options))
       observer_ = [&](const auto& origins, double seconds) {
-        options.profile->push_back(step_time(origins, seconds));
+        if (options.profile != nullptr) options.profile->push_back(step_time(origins, seconds));
+        check_stopped(options);
       };
   }
 
   void run(int position, int end, bool is_first_iteration) {
     while (position < end) {
+      check_stopped(options_);
       const Schedule::Step& step = schedule_.steps[position];
       if (step.node >= 0 && is_planned(model_.nodes[step.node])) {
         position = run_ops(position);
@@ -76,13 +80,13 @@ class Executor {
     const auto make = [&](bool is_lasting) {
       // A plan for other shapes that this run has used here gives way to the new one.
       const int64_t room = values_.spare_bytes() + workspace_bytes_ + constant_bytes_[position];
-      return make_plan(
-          model_, schedule_, position, is_lasting && route_.fuse, values_,
-          {Target::current(), is_lasting, is_lasting ? &pool_ : nullptr, room, !route_.fuse});
+      return make_plan(model_, schedule_, position, is_lasting && route_.fuse, values_,
+                       {target_, is_lasting, is_lasting ? &pool_ : nullptr, room, !route_.fuse},
+                       options_);
     };
-    const std::shared_ptr<const Plan> plan =
-        route_.plans[position].get([&](const Plan& earlier) { return earlier.holds_for(values_); },
-                                   [&] { return std::make_shared<const Plan>(make(true)); });
+    const std::shared_ptr<const Plan> plan = route_.plans[position].get(
+        [&](const Plan& earlier) { return earlier.holds_for(values_, target_); },
+        [&] { return std::make_shared<const Plan>(make(true)); });
     if (plan->constant_bytes > 0) grow(constant_bytes_[position], plan->constant_bytes);
     return plan->program ? run_plan(*plan, true) : run_plan(make(false), false);
   }
@@ -195,6 +199,7 @@ class Executor {
   Values& values_;
   const Destinations& destinations_;
   const RunOptions& options_;
+  Target target_;
   TensorLists lists_;
   Generator generator_;
   StepObserver observer_;

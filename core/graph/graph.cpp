@@ -1,6 +1,7 @@
 // The public face of a graph: names go in, and tensors come out.
 #include <fstream>
 
+#include "engine/editions.hpp"
 #include "graph/executor.hpp"
 #include "graph/saved_file.hpp"
 #include "registry/names.hpp"
@@ -167,7 +168,9 @@ std::vector<GraphInput> Graph::inputs() const {
 
 std::vector<std::string> Graph::outputs() const { return session_->names_of(session_->outputs); }
 
-NamedTensors Graph::run(const NamedTensors& inputs, const RunOptions& options) const {
+NamedTensors Graph::run_any(const NamedTensors& inputs, detail::AnyEdition given) const {
+  const detail::Current<RunOptions> current(given);
+  const RunOptions& options = *current;
   std::vector<int> wanted;
   wanted.reserve(options.outputs.size());
   for (const std::string& label : options.outputs)
@@ -177,8 +180,8 @@ NamedTensors Graph::run(const NamedTensors& inputs, const RunOptions& options) c
   return session_->run(inputs, std::move(wanted), {}, options);
 }
 
-void Graph::run_into(const NamedTensors& inputs, const NamedTensors& outputs,
-                     const RunOptions& options) const {
+void Graph::run_into_any(const NamedTensors& inputs, const NamedTensors& outputs,
+                         detail::AnyEdition options) const {
   std::vector<int> wanted;
   std::vector<const Tensor*> tensors;
   for (const auto& [label, tensor] : outputs) {
@@ -191,7 +194,9 @@ void Graph::run_into(const NamedTensors& inputs, const NamedTensors& outputs,
   detail::Destinations destinations;
   for (size_t k = 0; k < wanted.size(); ++k)
     if (apart[k]) destinations.emplace(wanted[k], *tensors[k]);
-  for (const auto& [label, result] : session_->run(inputs, wanted, destinations, options)) {
+  const NamedTensors results =
+      session_->run(inputs, wanted, destinations, *detail::Current<RunOptions>(options));
+  for (const auto& [label, result] : results) {
     const Tensor& given = outputs.at(label);
     if (given.dtype() != result.dtype() || given.shape() != result.shape())
       detail::throw_error("'{}' is {}, but the tensor given for it is {}", label,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/stopping.hpp"
 #include "tensor/fail.hpp"
 
 namespace opdock::detail {
@@ -15,11 +16,12 @@ class Planner {
     plan_.target = options.target;
   }
 
-  Plan make(int position) {
+  Plan make(int position, const RunOptions& run) {
     bool needs_elements = false;
     for (plan_.end = position; plan_.end < std::ssize(schedule_.steps); ++plan_.end) {
       const int index = schedule_.steps[plan_.end].node;
       if ((plan_.end > position && !fuse_) || index < 0 || !is_planned(model_.nodes[index])) break;
+      check_stopped(run);
       try {
         add(model_.nodes[index]);
       } catch (const NeedsElements&) {
@@ -157,8 +159,8 @@ class Planner {
 
 }  // namespace
 
-bool Plan::holds_for(const Values& values) const {
-  return target == Target::current() && std::ranges::all_of(premises, [&](const Premise& premise) {
+bool Plan::holds_for(const Values& values, Target settings) const {
+  return target == settings && std::ranges::all_of(premises, [&](const Premise& premise) {
            const Held held = values[premise.variable];
            if (!held.tensor || !premise.is_live) return !held.tensor && !premise.is_live;
            if (premise.constant) return held.is_constant && held.tensor == premise.constant;
@@ -171,8 +173,8 @@ bool is_planned(const Node& node) {
 }
 
 Plan make_plan(const Model& model, const Schedule& schedule, int position, bool fuse,
-               const Values& values, const BuildOptions& options) {
-  return Planner(model, schedule, values, fuse, options).make(position);
+               const Values& values, const BuildOptions& options, const RunOptions& run) {
+  return Planner(model, schedule, values, fuse, options).make(position, run);
 }
 
 }  // namespace opdock::detail

@@ -1,6 +1,8 @@
 // A stretch of a schedule's ops, compiled for the values that it starts from.
 #pragma once
 
+#include <opdock/graph.hpp>
+
 #include "engine/builder.hpp"
 #include "graph/schedule.hpp"
 #include "graph/values.hpp"
@@ -30,7 +32,7 @@ struct Plan {
   /// None if the first op needs the elements of an input, and so must be prepared in every run.
   std::optional<Program> program;
 
-  bool holds_for(const Values& values) const;
+  bool holds_for(const Values& values, Target settings) const;
 };
 
 /// True for the nodes that plans are made of.
@@ -39,6 +41,6 @@ bool is_planned(const Node& node);
 /// Compiles the op at `position` and, with `fuse`, those after it, up to the first that needs the
 /// elements of another's result. Unless `options.is_plan`, it serves these very values only.
 Plan make_plan(const Model& model, const Schedule& schedule, int position, bool fuse,
-               const Values& values, const BuildOptions& options);
+               const Values& values, const BuildOptions& options, const RunOptions& run);
 
 }  // namespace opdock::detail

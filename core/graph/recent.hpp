@@ -5,6 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "base/mutex.hpp"
+
 namespace opdock::detail {
 
 /// The few most recently used of some costly things. Threads may share one.
@@ -23,14 +25,18 @@ class Recent {
       }
     }
     std::shared_ptr<T> made = make();
+    std::shared_ptr<T> oldest;  // Destroyed after the lock, since that can run plugin code.
     const std::scoped_lock lock(mutex_);
-    if (items_.size() == capacity) items_.pop_back();
+    if (items_.size() == capacity) {
+      oldest = std::move(items_.back());
+      items_.pop_back();
+    }
     items_.insert(items_.begin(), made);
     return made;
   }
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   std::vector<std::shared_ptr<T>> items_;
 };
 

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <opdock/registry.hpp>
 
+#include "base/mutex.hpp"
 #include "registry/library.hpp"
 #include "registry/table.hpp"
 
@@ -20,7 +21,7 @@ struct Registry::State {
   /// Held for the whole of a change. Plugin code runs under it, so lookups do not take it.
   std::recursive_mutex changing;
   /// Guards the rest.
-  std::mutex mutex;
+  detail::Mutex mutex;
   std::vector<Loaded> plugins;
   std::vector<LoadFailure> failures;
   detail::Table table;

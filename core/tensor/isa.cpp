@@ -5,14 +5,25 @@
 
 #include "tensor/fail.hpp"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace opdock {
 namespace {
 
 Isa widest_supported() {
 #ifdef __x86_64__
+  // Every feature that the SDK or Highway compiles a level for, with those that they imply.
+  // A virtual machine may hide any one of them.
   __builtin_cpu_init();
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
-      !__builtin_cpu_supports("bmi2"))
+  unsigned unused = 0;
+  unsigned basic = 0;  // Older compilers have no name for F16C.
+  __get_cpuid(1, &unused, &unused, &basic, &unused);
+  constexpr unsigned needed =
+      bit_SSE3 | bit_SSSE3 | bit_SSE4_1 | bit_SSE4_2 | bit_POPCNT | bit_AVX | bit_FMA | bit_F16C;
+  if ((basic & needed) != needed || !__builtin_cpu_supports("avx2") ||
+      !__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2"))
     return Isa::baseline;
   const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
                       __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");

@@ -17,4 +17,10 @@ class OPDOCK_API OpNotFound : public Error {
   using Error::Error;
 };
 
+/// A run that its stop token or its deadline ended.
+class OPDOCK_API Stopped : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace opdock

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <filesystem>
 #include <limits>
@@ -8,6 +9,7 @@
 #include <opdock/registry.hpp>
 #include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
 #include <vector>
 
@@ -25,7 +27,7 @@ struct StepTime {
 };
 
 /// How to run a graph.
-struct RunOptions {
+struct OPDOCK_DETAIL_EDITION RunOptions {
   /// The variables wanted. None: the graph's own outputs.
   std::vector<std::string> outputs{};
   /// False runs node by node as saved, with no rewrite, and convolves directly.
@@ -39,6 +41,12 @@ struct RunOptions {
   std::optional<uint64_t> seed{};
   /// If set, gets an entry for each step that runs.
   std::vector<StepTime>* profile = nullptr;
+  /// The most threads that the run uses. 0: `opdock::threads()`.
+  int threads = 0;
+  /// Once a stop is requested or the deadline has passed, the run finishes its current step and
+  /// throws Stopped. The graph stays usable. The tensors given to `run_into` may be partly written.
+  std::stop_token stop{};
+  std::optional<std::chrono::steady_clock::time_point> deadline{};
 };
 
 /// A placeholder of a graph.
@@ -68,15 +76,23 @@ class OPDOCK_API Graph {
   std::vector<std::string> outputs() const;
 
   /// Computes the outputs as new row-major tensors. Inputs are converted to their declared types.
-  NamedTensors run(const NamedTensors& inputs, const RunOptions& options = {}) const;
+  NamedTensors run(const NamedTensors& inputs, const RunOptions& options = {}) const {
+    return run_any(inputs, {&options});
+  }
 
   /// Computes the variables that `outputs` names, into the tensors given for them.
   void run_into(const NamedTensors& inputs, const NamedTensors& outputs,
-                const RunOptions& options = {}) const;
+                const RunOptions& options = {}) const {
+    run_into_any(inputs, outputs, {&options});
+  }
 
  private:
   friend detail::Access;
   explicit Graph(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}
+  NamedTensors run_any(const NamedTensors& inputs, detail::AnyEdition given) const;
+  void run_into_any(const NamedTensors& inputs, const NamedTensors& outputs,
+                    detail::AnyEdition given) const;
+
   std::shared_ptr<detail::Session> session_;
 };
 

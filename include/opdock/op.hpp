@@ -16,13 +16,25 @@ struct Access;
 struct Binding;
 struct LoadedPlugin;
 class Prepared;
+
+// Args and RunOptions may gain members at their ends, so the library is told which edition of them
+// its caller was compiled with. A release that adds one raises this number and the tag. The tag
+// keeps the inline functions of two editions apart when both are in one process.
+inline constexpr int options_edition = 1;
+#define OPDOCK_DETAIL_EDITION [[gnu::abi_tag("edition1")]]
+
+/// An Args or a RunOptions on its way into the library.
+struct AnyEdition {
+  const void* options;
+  int edition = options_edition;
+};
 }  // namespace detail
 
 /// A number that keeps every digit, whether it is a double or a 64-bit integer.
 using Scalar = std::variant<double, int64_t, uint64_t>;
 
 /// Everything that a call gives an op besides tensors. An op ignores what it has no use for.
-struct Args {
+struct OPDOCK_DETAIL_EDITION Args {
   std::optional<Scalar> scalar{};  ///< The operand of a scalar op.
   std::vector<double> params{};    ///< Float arguments, by position.
   std::vector<int64_t> iargs{};    ///< Integer arguments, by position.
@@ -37,6 +49,7 @@ struct Args {
   Generator* generator = nullptr;  ///< Draw from this and advance it. It must outlive the runs.
   /// Promises that the op's weights will not change, so that `prepare` may pack them once.
   bool fixed_weights = false;
+  int threads = 0;  ///< The most threads that it uses. 0: `opdock::threads()`.
 };
 
 /// A loaded plugin. Holding one keeps its code in memory.
@@ -95,13 +108,19 @@ class OPDOCK_API OpClass {
 
   /// The factory: validates a call and does all that need not be repeated. It looks at the elements
   /// only of inputs that decide shapes, and those must be the same in every run.
-  PreparedOp prepare(Tensors inputs, const Args& args = {}) const;
+  PreparedOp prepare(Tensors inputs, const Args& args = {}) const {
+    return prepare_any(inputs, {&args});
+  }
 
   /// Prepares and runs, giving new row-major tensors. An op that updates its inputs gives those.
-  std::vector<Tensor> run(Tensors inputs, const Args& args = {}) const;
+  std::vector<Tensor> run(Tensors inputs, const Args& args = {}) const {
+    return run_any(inputs, {&args});
+  }
 
   /// Prepares and runs into the caller's tensors.
-  void run_into(Tensors inputs, Tensors outputs, const Args& args = {}) const;
+  void run_into(Tensors inputs, Tensors outputs, const Args& args = {}) const {
+    run_into_any(inputs, outputs, {&args});
+  }
 
   /// `run`, for the first output alone.
   Tensor operator()(const Args& args) const { return run({}, args).at(0); }
@@ -120,6 +139,10 @@ class OPDOCK_API OpClass {
  private:
   friend detail::Access;
   explicit OpClass(std::shared_ptr<const detail::Binding> binding) : binding_(std::move(binding)) {}
+  PreparedOp prepare_any(Tensors inputs, detail::AnyEdition args) const;
+  std::vector<Tensor> run_any(Tensors inputs, detail::AnyEdition args) const;
+  void run_into_any(Tensors inputs, Tensors outputs, detail::AnyEdition args) const;
+
   std::shared_ptr<const detail::Binding> binding_;
 };
 

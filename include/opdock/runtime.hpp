@@ -1,5 +1,6 @@
-// Settings for the whole process. Ops and graphs keep the thread count and the instruction set that
-// were in force when they were prepared.
+// Settings for the whole process. A PreparedOp keeps the thread count and the instruction set that
+// were in force when it was prepared. Any other call, and each run of a graph, takes them as it
+// starts.
 #pragma once
 
 #include <functional>
@@ -7,7 +8,8 @@
 
 namespace opdock {
 
-/// The most threads that one op uses. It starts as OPDOCK_THREADS, else as OpenMP's default.
+/// The most threads that one op uses, its caller's included. It starts as OPDOCK_THREADS, else as
+/// OMP_NUM_THREADS, else as the CPUs that the affinity mask and the cgroup's quota allow.
 OPDOCK_API int threads();
 
 /// Sets that limit, from 1 to 1024.
@@ -17,7 +19,8 @@ OPDOCK_API void set_threads(int count);
 /// finished. `work` never throws. Several threads may call a pool at once.
 using ThreadPool = std::function<void(int count, const std::function<void(int)>& work)>;
 
-/// Runs ops on the application's threads; an empty pool restores OpenMP. No op may be running.
+/// Runs ops on the application's threads; an empty pool restores opdock's own. No op may be
+/// running. The pool stays in use through `fork` and exit, so unset it before its threads are gone.
 OPDOCK_API void set_thread_pool(ThreadPool pool);
 
 /// The instruction set in use: the CPU's widest, or less if OPDOCK_ISA says so.

@@ -10,12 +10,6 @@ namespace opdock::test {
 
 using Words = std::vector<std::string>;
 
-#ifdef OPDOCK_SANITIZED
-inline constexpr bool sanitized = true;
-#else
-inline constexpr bool sanitized = false;
-#endif
-
 /// A file of examples/digits.
 std::string digits(const std::string& name);
 

@@ -58,6 +58,20 @@ BOOST_FIXTURE_TEST_SUITE(run, WithModels)
 
 const char* const sums = "opdock run sums.fb -i a=a.npy -i b=b.npy";
 
+BOOST_AUTO_TEST_CASE(a_timeout_ends_the_run_and_saves_nothing) {
+  BOOST_TEST(fails(sums + " --timeout 0 --save out.npz"s, "timed out"));
+  BOOST_TEST(!fs::exists("out.npz"));
+  BOOST_TEST(output_of(sums + " --timeout 1e30"s) == output_of(sums));
+  BOOST_TEST(fails(sums + " --timeout -1"s, "0 or more", 2));
+}
+
+BOOST_AUTO_TEST_CASE(the_model_an_input_or_the_results_may_go_through_a_pipe) {
+  output_of("cat sums.fb | opdock run - -i a=a.npy -i b=b.npy --save - | " + std::string(sums) +
+            " --expect -");
+  BOOST_TEST(output_of("cat b.npy | opdock run sums.fb -i a=a.npy -i b=-") == output_of(sums));
+  BOOST_TEST(fails(sums + " --save - --profile"s, "standard output", 2));
+}
+
 BOOST_AUTO_TEST_CASE(prints_or_saves_the_chosen_outputs) {
   const std::string both = "total: float32[2]\n[11. 22.]\nproduct: float32[2]\n[10. 40.]\n";
   BOOST_TEST(output_of(sums) == both);
@@ -242,7 +256,7 @@ BOOST_AUTO_TEST_CASE(runs_after_a_move_with_only_the_runtimes) {
   BOOST_TEST(!fs::exists("moved bundle/lib/opdock/libreduce3.so"));
   std::istringstream libraries(output_of(
       "mv 'moved bundle' m && ldd m/bin/opdock m/lib/opdock/* | grep '=>' | cut -d' ' -f3"));
-  const Words runtimes{"libc", "libm", "libmvec", "libstdc++", "libgcc_s", "libgomp", "libomp"};
+  const Words runtimes{"libc", "libm", "libmvec", "libstdc++", "libgcc_s"};
   for (std::string path; libraries >> path;) {
     const std::string file = fs::path(path).filename();
     BOOST_TEST((path.starts_with((folder / "m/").native()) ||

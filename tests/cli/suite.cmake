@@ -1,8 +1,5 @@
 add_dependencies(test_cli opdock_cli opdock_plugins)
 target_compile_definitions(test_cli PRIVATE OPDOCK_DIGITS_DIR="${PROJECT_SOURCE_DIR}/examples/digits")
-if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
-  target_compile_definitions(test_cli PRIVATE OPDOCK_SANITIZED)
-endif()
 
 add_test_plugin(faulty ${CMAKE_CURRENT_LIST_DIR}/faulty/faulty.cpp)
 set(adder ${CMAKE_CURRENT_SOURCE_DIR}/registry/plugins/adder.c)

@@ -8,10 +8,7 @@ add_dependencies(opdock_traced opdock opdock_plugins)
 target_include_directories(opdock_traced PUBLIC ${PROJECT_SOURCE_DIR}/include ${core})
 target_include_directories(opdock_traced SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/core)
 target_compile_options(opdock_traced PRIVATE -fsanitize=fuzzer-no-link)
-
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-target_link_libraries(opdock_traced
-  PUBLIC fmt::fmt PRIVATE OpenMP::OpenMP_CXX minizip z ${CMAKE_DL_LIBS})
+target_link_libraries(opdock_traced PUBLIC fmt::fmt PRIVATE minizip z ${CMAKE_DL_LIBS})
 
 foreach(target arrays graph)
   add_executable(fuzz_${target} ${target}.cpp)

@@ -1,6 +1,5 @@
 // The entry point of every suite, and the settings that tests vary.
 #include <opdock/runtime.hpp>
-#include <thread>
 
 #include "support/support.hpp"
 
@@ -43,19 +42,8 @@ void for_each_thread_count(const std::function<void()>& body) {
   }
 }
 
-void use_plain_threads() {
-  set_thread_pool([](int count, const std::function<void(int)>& work) {
-    std::vector<std::jthread> workers;
-    workers.reserve(count);
-    for (int index = 0; index < count; ++index) workers.emplace_back(work, index);
-  });
-}
-
 }  // namespace opdock::test
 
 int main(int argc, char** argv) {
-#ifdef OPDOCK_UNDER_TSAN
-  opdock::test::use_plain_threads();  // TSan cannot see how libgomp synchronises.
-#endif
   return boost::unit_test::unit_test_main([] { return true; }, argc, argv);
 }

@@ -14,6 +14,12 @@
 
 namespace opdock::test {
 
+#ifdef OPDOCK_SANITIZED
+inline constexpr bool sanitized = true;
+#else
+inline constexpr bool sanitized = false;
+#endif
+
 /// A verdict for BOOST_TEST, which explains itself if it is false.
 using Verdict = boost::test_tools::predicate_result;
 
@@ -61,6 +67,21 @@ Finished run_program(const std::vector<std::string>& words);
 /// Runs the opdock command.
 Finished run_opdock(std::vector<std::string> arguments);
 
+/// Starts `work` in a forked child, which exits with 0 if it returns true. BOOST_TEST does not work
+/// there.
+pid_t in_child(const std::function<bool()>& work);
+
+/// Waits for a child, and gives its status as `waitpid` does.
+int status_of(pid_t child);
+
+/// Runs `work` in a child that has mounts of its own, and is root only there. Where the system
+/// forbids that, it warns and passes.
+Verdict holds_in_container(const std::function<bool()>& work);
+
+/// For such a child: mounts a file or a folder over another, or itself.
+bool bind_mount(const std::filesystem::path& source, const std::filesystem::path& target,
+                unsigned long flags = 0);
+
 // ---- Text and errors
 
 Verdict contains(std::string_view text, std::string_view part);
@@ -100,8 +121,5 @@ void for_each_isa(const std::function<void()>& body);
 
 /// One, two and three threads.
 void for_each_thread_count(const std::function<void()>& body);
-
-/// Runs ops on plain threads, with `set_thread_pool`. Under TSan every test starts this way.
-void use_plain_threads();
 
 }  // namespace opdock::test

@@ -1,6 +1,9 @@
 // Files, commands, text and errors.
 #include <fmt/core.h>
+#include <sched.h>
+#include <sys/mount.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -66,6 +69,48 @@ Finished run_program(const std::vector<std::string>& words) {
 Finished run_opdock(std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), build_path("bin/opdock"));
   return run_program(arguments);
+}
+
+pid_t in_child(const std::function<bool()>& work) {
+  const pid_t child = fork();
+  if (child != 0) return child;
+  try {
+    _exit(work() ? 0 : 1);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "the child threw: {}\n", error.what());
+    _exit(1);
+  }
+}
+
+int status_of(pid_t child) {
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+Verdict holds_in_container(const std::function<bool()>& work) {
+  constexpr int forbidden = 77;
+  const int status = status_of(in_child([&] {
+    const std::string user = fmt::format("0 {} 1", geteuid());
+    const std::string group = fmt::format("0 {} 1", getegid());
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNS) != 0 ||
+        mount("none", "/", nullptr, MS_REC | MS_PRIVATE, nullptr) != 0)
+      _exit(forbidden);
+    write_file("/proc/self/setgroups", "deny");
+    write_file("/proc/self/uid_map", user);
+    write_file("/proc/self/gid_map", group);
+    return work();
+  }));
+  const bool is_forbidden = WIFEXITED(status) && WEXITSTATUS(status) == forbidden;
+  BOOST_WARN_MESSAGE(!is_forbidden, "not tested, since this system forbids user namespaces");
+  return status == 0 || is_forbidden ? passed() : failed(fmt::format("status {}", status));
+}
+
+bool bind_mount(const fs::path& source, const fs::path& target, unsigned long flags) {
+  // A user namespace may add restrictions, but not drop those that the mount has.
+  return mount(source.c_str(), target.c_str(), nullptr, MS_BIND, nullptr) == 0 &&
+         mount("none", target.c_str(), nullptr, MS_REMOUNT | MS_BIND | MS_NOSUID | MS_NODEV | flags,
+               nullptr) == 0;
 }
 
 Verdict contains(std::string_view text, std::string_view part) {
