@@ -287,7 +287,9 @@ void dispatch(const Words& words) {
   }
   if (!chosen) throw UsageError("a subcommand is needed\n\n" + app.help());
   if (common.threads) set_threads(*common.threads);
-  for (const std::string& path : common.plugins) default_registry().load(path);
+  for (const std::string& path : common.plugins)
+    std::get<BundleCommand>(commands).extras.push_back(
+        default_registry().load_in_place(path).name());
   chosen();
 }
 

@@ -1,18 +1,24 @@
 #include "io/stream.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <array>
-#include <cerrno>
-#include <system_error>
 
 #include "tensor/fail.hpp"
 #include "tensor/nd4j_array.hpp"
 
 namespace opdock::detail {
 
-void check_system(bool succeeded) {
-  if (!succeeded) throw Error(std::generic_category().message(errno));
+File open_file(const std::filesystem::path& path, const char* mode) {
+  const int standard = path == "/dev/stdin"    ? STDIN_FILENO
+                       : path == "/dev/stdout" ? STDOUT_FILENO
+                                               : -1;
+  // For an open file, "a" would set a flag that other processes share, and "w" truncates nothing.
+  File file(standard < 0 ? std::fopen(path.c_str(), mode)
+                         : fdopen(fcntl(standard, F_DUPFD_CLOEXEC, 0), mode[0] == 'r' ? "r" : "w"));
+  check_system(file != nullptr);
+  return file;
 }
 
 File memory_file() {

@@ -3,9 +3,12 @@
 
 #include <cstdint>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <opdock/tensor.hpp>
 #include <string>
+
+#include "base/descriptor.hpp"
 
 namespace opdock::detail {
 
@@ -14,8 +17,8 @@ struct CloseFile {
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
 
-/// Throws an Error with errno's description unless a system call succeeded.
-void check_system(bool succeeded);
+/// `fopen`. /dev/stdin and /dev/stdout are the open files themselves, which may be sockets.
+File open_file(const std::filesystem::path& path, const char* mode);
 
 /// A seekable file in memory.
 File memory_file();

@@ -14,7 +14,7 @@ struct Library {
 };
 
 enum class Mapping {
-  in_place,     ///< Quickest, but the file must not be overwritten while it is loaded.
+  in_place,     ///< A plain `dlopen`: the file must not be overwritten while it is loaded.
   private_copy  ///< The file is free to change, and opening it again gives its new code.
 };
 

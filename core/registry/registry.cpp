@@ -32,6 +32,16 @@ std::vector<fs::path> libraries_in(const fs::path& folder) {
   return libraries;
 }
 
+/// The absolute path without its "." and "..", unless a symbolic link gives ".." another meaning.
+fs::path tidied(const fs::path& given) {
+  std::error_code ignored;
+  const fs::path path = fs::absolute(given, ignored);
+  fs::path tidy = path.lexically_normal();
+  if (tidy == path || fs::equivalent(tidy.parent_path(), path.parent_path(), ignored)) return tidy;
+  const fs::path folder = fs::canonical(path.parent_path(), ignored);
+  return folder.empty() ? tidy : folder / path.filename();
+}
+
 }  // namespace
 
 void Registry::State::publish(const Loaded& added, const Loaded& removed) {
@@ -61,20 +71,14 @@ void Registry::State::publish(const Loaded& added, const Loaded& removed) {
   plugins.swap(next);
 }
 
-Registry::State::Loaded Registry::State::load(const fs::path& given, Mapping mapping,
+Registry::State::Loaded Registry::State::load(const fs::path& path, Mapping mapping,
                                               const Loaded& replaced) {
   const std::scoped_lock change(changing);
-  std::error_code ignored;
-  const fs::path path = fs::absolute(given, ignored).lexically_normal();
   const auto note = [&](const char* reason) {
     const std::scoped_lock lock(mutex);
     std::erase_if(failures, [&](const LoadFailure& failure) { return failure.path == path; });
     if (reason != nullptr) failures.push_back({path, reason});
   };
-  if (!replaced)
-    for (const Loaded& plugin : plugins)
-      if (plugin->path.filename() == path.filename() && fs::equivalent(plugin->path, path, ignored))
-        return plugin;
   try {
     const detail::Library library = detail::open_library(path, mapping);
     Loaded plugin = detail::stage_plugin(*library.plugin, library.handle, path);
@@ -87,31 +91,50 @@ Registry::State::Loaded Registry::State::load(const fs::path& given, Mapping map
   }
 }
 
+Registry::State::Loaded Registry::State::load_once(const fs::path& given, Mapping mapping) {
+  const std::scoped_lock change(changing);
+  const fs::path path = tidied(given);
+  std::error_code ignored;
+  for (const Loaded& plugin : plugins)
+    if (fs::equivalent(plugin->path, path, ignored)) return plugin;
+  return load(path, mapping, nullptr);
+}
+
 Registry::Registry() : state_(std::make_unique<State>()) {}
 
 Registry::~Registry() = default;
 
 void Registry::load_standard_plugins() {
-  const auto load_all = [&](const fs::path& folder, Mapping mapping) {
+  const auto load_all = [&](const fs::path& folder, const auto& load_one) {
     for (const fs::path& library : libraries_in(folder)) {
       try {
-        state_->load(library, mapping, nullptr);
+        load_one(library);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): `failures` has it.
       }
     }
   };
-  load_all(detail::core_folder() / "opdock", Mapping::in_place);
+  const std::scoped_lock change(state_->changing);
+  // Comparing each file with all the others would slow the start.
+  const bool is_fresh = state_->plugins.empty();
+  load_all(detail::core_folder() / "opdock", [&](const fs::path& library) {
+    return is_fresh ? state_->load(library, Mapping::in_place, nullptr)
+                    : state_->load_once(library, Mapping::in_place);
+  });
   const char* variable = std::getenv("OPDOCK_PLUGIN_PATH");
   for (std::string_view list = variable != nullptr ? variable : ""; !list.empty();) {
     const std::string_view folder = list.substr(0, list.find(':'));
     list.remove_prefix(std::min(folder.size() + 1, list.size()));
     // Unlike in PATH, an empty entry does not mean the working directory.
-    if (!folder.empty()) load_all(folder, Mapping::private_copy);
+    if (!folder.empty()) load_all(folder, [&](const fs::path& library) { load(library); });
   }
 }
 
 Plugin Registry::load(const fs::path& library) {
-  return Access::wrap<Plugin>(state_->load(library, Mapping::private_copy, nullptr));
+  return Access::wrap<Plugin>(state_->load_once(library, Mapping::private_copy));
+}
+
+Plugin Registry::load_in_place(const fs::path& library) {
+  return Access::wrap<Plugin>(state_->load_once(library, Mapping::in_place));
 }
 
 Plugin Registry::add(const od_plugin& plugin) {

@@ -16,7 +16,10 @@ struct Registry::State {
   void publish(const Loaded& added, const Loaded& removed);
 
   /// Opens a library and publishes it in the place of `replaced`, noting any failure.
-  Loaded load(const std::filesystem::path& given, detail::Mapping mapping, const Loaded& replaced);
+  Loaded load(const std::filesystem::path& path, detail::Mapping mapping, const Loaded& replaced);
+
+  /// The plugin of that file, under whatever name it was loaded; else `load`.
+  Loaded load_once(const std::filesystem::path& given, detail::Mapping mapping);
 
   /// Held for the whole of a change. Plugin code runs under it, so lookups do not take it.
   std::recursive_mutex changing;

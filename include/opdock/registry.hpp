@@ -42,6 +42,10 @@ class OPDOCK_API Registry {
   /// changed or removed afterwards. Loading a file that is loaded already gives the same plugin.
   Plugin load(const std::filesystem::path& library);
 
+  /// The same by a plain `dlopen`, so that debuggers and profilers always find its symbols. The
+  /// file must not be overwritten while it is loaded, and registries share the library's variables.
+  Plugin load_in_place(const std::filesystem::path& library);
+
   /// Registers ops of this process, as a plugin would: `add("app", [](Ops& ops) { ... })`.
   template <class Define, class Builder = Ops>
   Plugin add(const std::string& name, Define define) {

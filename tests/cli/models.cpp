@@ -286,6 +286,25 @@ BOOST_AUTO_TEST_CASE(carries_a_downstream_plugin_and_its_libraries) {
       "second: float32[2]\n[7. 8.]\n");
 }
 
+BOOST_AUTO_TEST_CASE(carries_a_plugin_that_was_given_but_is_not_used) {
+  output_of("opdock bundle sums.fb made --plugin '" + library("named_adder") + "'");
+  BOOST_TEST(output_of("made/bin/opdock exec adder a.npy") == "[4. 5.]\n");
+}
+
+BOOST_AUTO_TEST_CASE(prints_a_command_that_a_shell_can_run) {
+  GraphFile graph;
+  const int x = graph.placeholder("it's $(touch run) x", {2});
+  graph.node(unruly_name, "add", {x, x});
+  graph.save("my model.fb");
+  write_file("name", unruly_name);
+  fs::copy("a.npy", "FILE");
+  const std::string printed =
+      output_of(R"sh(opdock bundle -o "$(<name)" -- 'my model.fb' '-a=b; c')sh");
+  const std::string_view lead = "To run it: ";
+  BOOST_TEST(contains(output_of(printed.substr(printed.find(lead) + lead.size())), "[2. 4.]"));
+  BOOST_TEST(!fs::exists("run"));
+}
+
 BOOST_AUTO_TEST_CASE(carries_an_override_and_the_op_beneath) {
   GraphFile graph;
   graph.node("y", "permute", {graph.placeholder("x", {2})}, {.iargs = {0}});

@@ -29,14 +29,17 @@ struct Workbench {
 /// What an op gives for 0, which tells the builds of adder.c apart.
 inline float answer(const OpClass& op) { return *op(Tensor::scalar(0.0F)).data<float>(); }
 
-inline int loaded_libraries() {
-  int count = 0;
-  const auto visit = [](dl_phdr_info*, size_t, void* total) {
-    ++*static_cast<int*>(total);
+/// The loader's name for each library, oldest first.
+inline std::vector<std::string> loaded_names() {
+  std::vector<std::string> names;
+  const auto visit = [](dl_phdr_info* library, size_t, void* all) {
+    static_cast<decltype(names)*>(all)->emplace_back(library->dlpi_name);
     return 0;
   };
-  dl_iterate_phdr(visit, &count);
-  return count;
+  dl_iterate_phdr(visit, &names);
+  return names;
 }
+
+inline int loaded_libraries() { return static_cast<int>(loaded_names().size()); }
 
 }  // namespace opdock::test

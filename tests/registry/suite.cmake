@@ -17,6 +17,23 @@ add_test_plugin(newer_major ${adder} DEFINE ABI=2,0)
 add_test_plugin(newer_minor ${adder} DEFINE ABI=1,99)
 add_test_plugin(sticky ${sources}/sticky.cpp)
 add_test_plugin(plain ${PROJECT_SOURCE_DIR}/examples/c_plugin/halve.c)
+add_test_plugin(looks_beside ${adder} DEFINE LOOKS_BESIDE _GNU_SOURCE)
+add_test_plugin(starts_thread ${adder} DEFINE LOOKS_BESIDE _GNU_SOURCE STARTS_THREAD)
+
+# A library that ships beside its plugin, under the name of one that every glibc has.
+add_library(test_namesake SHARED ${sources}/helper.c)
+set_target_properties(test_namesake PROPERTIES
+  OUTPUT_NAME BrokenLocale SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${libraries})
+add_test_plugin(ships_own ${adder} DEFINE MAY_CALL_HELPER LINK -Wl,--no-as-needed test_namesake)
+
+foreach(addend 1 2)
+  add_library(test_twin${addend} MODULE ${sources}/twin.cpp)
+  target_include_directories(test_twin${addend} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(test_twin${addend} PRIVATE -O0 -DADDEND=${addend})
+  set_target_properties(test_twin${addend} PROPERTIES
+    OUTPUT_NAME twin${addend} LIBRARY_OUTPUT_DIRECTORY ${libraries})
+  add_dependencies(test_registry test_twin${addend})
+endforeach()
 
 # The plugin of the frozen headers, by each compiler and with none of today's build settings.
 set(frozen ${CMAKE_CURRENT_SOURCE_DIR}/abi_1_0)
