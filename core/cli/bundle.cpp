@@ -1,10 +1,12 @@
 // opdock bundle. A bundle has the layout of an installed tree, with the model at its top.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <fstream>
 #include <set>
 
+#include "base/descriptor.hpp"
 #include "cli/binary.hpp"
 #include "cli/op_info.hpp"
 #include "cli/output.hpp"
@@ -100,6 +102,11 @@ class Draft {
 
   /// Returns the size of all the files.
   uintmax_t finish() const {
+    for (const fs::path& place : places_) {
+      const detail::Descriptor file(
+          open((holder_ / "draft" / place).c_str(), O_RDONLY | O_CLOEXEC));
+      if (fsync(file.get()) != 0 && errno != EINVAL) fail();
+    }
     if (std::rename((holder_ / "draft").c_str(), target_.c_str()) != 0) fail();
     return bytes_;
   }
@@ -124,6 +131,7 @@ class Draft {
 }  // namespace
 
 void BundleCommand::operator()() const {
+  if (model == "-" || folder == "-") throw UsageError("bundle needs real paths, not '-'");
   const Graph graph = Graph::load(model);
   const Survey survey(graph, outputs);
   std::string missing;
@@ -161,16 +169,17 @@ void BundleCommand::operator()() const {
   }
   const uintmax_t bytes = draft.finish();
 
-  fmt::print("{}: {:.1f} MB. Plugins: {}\n", folder, static_cast<double>(bytes) / 1e6,
+  fmt::print("{}: {:.1f} MB. Plugins: {}\n", visible(folder), static_cast<double>(bytes) / 1e6,
              names.empty() ? "none" : join(names, ", "));
   for (const auto& [node, text] : survey.warnings)
     fmt::print(stderr, "Warning: {}: {}\n", visible(node), visible(text));
   std::string flags;
   for (const int input : survey.inputs)
-    flags += fmt::format(" -i {}=FILE", visible(survey.model.variables[input].name));
-  for (const std::string& output : outputs) flags += " -o " + visible(output);
-  fmt::print("To run it: {} run {}{}\n", (fs::path(folder) / "bin/opdock").native(),
-             (folder / model_name).native(), flags);
+    flags += fmt::format(" -i {}=FILE", shell_word(survey.model.variables[input].name));
+  for (const std::string& output : outputs) flags += " -o " + shell_word(output);
+  const fs::path root = folder.starts_with('-') ? "./" + folder : folder;
+  fmt::print("To run it: {} run {}{}\n", shell_word((root / "bin/opdock").native()),
+             shell_word((root / model_name).native()), flags);
 }
 
 }  // namespace opdock::cli

@@ -7,9 +7,13 @@
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
+#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 namespace {
+
+/// Put before a word that CLI11 must take as it is.
+constexpr char literal_mark = '\1';
 
 /// Declares a subcommand and its flags.
 class Flags {
@@ -25,7 +29,8 @@ class Flags {
                      std::function<void(const std::string&)> set) const {
     const auto named = [name, set = std::move(set)](const CLI::results_t& texts) {
       try {
-        for (const std::string& text : texts) set(text);
+        for (const std::string& text : texts)
+          set(text.substr(text.starts_with(literal_mark) ? 1 : 0));
       } catch (const std::exception& error) {
         throw CLI::ValidationError(name, error.what());
       }
@@ -234,15 +239,24 @@ struct Common {
   }
 };
 
-/// In the order that CLI11 wants, and with "--shape=" as an empty value, which it would not see.
+/// The words as CLI11 needs them, last first. It would not see the empty value of "--shape=", would
+/// take "[a,b]" and "{}" for lists, and would end a subcommand at "--".
 Words for_parser(const Words& words) {
-  Words reversed;
-  for (auto word = words.rbegin(); word != words.rend(); ++word) {
-    const bool empty_value = word->starts_with("--") && word->find('=') == word->size() - 1;
-    if (empty_value) reversed.emplace_back();
-    reversed.push_back(word->substr(0, word->size() - empty_value));
+  Words prepared;
+  bool are_operands = false;
+  for (const std::string& word : words) {
+    if (word == "--" && !are_operands) {
+      are_operands = true;
+    } else if ((are_operands && word.starts_with('-')) || word.starts_with('[') ||
+               word.starts_with('{') || word.starts_with(literal_mark)) {
+      prepared.push_back(literal_mark + word);
+    } else if (word.starts_with("--") && word.find('=') == word.size() - 1) {
+      prepared.insert(prepared.end(), {word.substr(0, word.size() - 1), ""});
+    } else {
+      prepared.push_back(word);
+    }
   }
-  return reversed;
+  return {prepared.rbegin(), prepared.rend()};
 }
 
 }  // namespace
@@ -269,6 +283,7 @@ void dispatch(const Words& words) {
       "  opdock exec tanh x.npy\n"
       "  opdock run model.fb -i input=images.npy --save out.npz\n"
       "  opdock exec --help\n\n"
+      "In place of a file, - is standard input or output. After --, no word is a flag.\n\n"
       "Environment:\n"
       "  OPDOCK_PLUGIN_PATH  Further folders of plugins, separated by colons\n"
       "  OPDOCK_THREADS      The default for --threads\n"
@@ -282,8 +297,10 @@ void dispatch(const Words& words) {
     return;
   } catch (const CLI::ParseError& error) {
     const auto named = app.get_subcommands();
-    throw UsageError(fmt::format("{}; see 'opdock {}--help'", error.what(),
-                                 named.empty() ? "" : named[0]->get_name() + " "));
+    std::string cause = error.what();
+    std::erase(cause, literal_mark);
+    throw UsageError(detail::message_of("{}; see 'opdock {}--help'", cause,
+                                        named.empty() ? "" : named[0]->get_name() + " "));
   }
   if (!chosen) throw UsageError("a subcommand is needed\n\n" + app.help());
   if (common.threads) set_threads(*common.threads);

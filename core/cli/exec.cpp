@@ -3,6 +3,7 @@
 #include <opdock/legacy_op_mapper.hpp>
 
 #include "cli/array_text.hpp"
+#include "cli/files.hpp"
 #include "cli/op_info.hpp"
 #include "cli/output.hpp"
 #include "cli/timing.hpp"
@@ -63,7 +64,7 @@ void ExecCommand::operator()() const {
   const OpClass found = find_op(op);
   std::vector<Tensor> inputs;
   inputs.reserve(files.size());
-  for (const std::string& file : files) inputs.push_back(load_array(file));
+  for (const std::string& file : files) inputs.push_back(load_array(input_path(file)));
   const std::vector<Tensor> outputs =
       time ? run_timed(found, inputs, args) : found.run(inputs, args);
   warn_of_misplaced_axes(found, inputs, args);

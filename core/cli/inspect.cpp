@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "cli/dot.hpp"
+#include "cli/files.hpp"
 #include "cli/json.hpp"
 #include "cli/output.hpp"
 #include "graph/importer_faults.hpp"
@@ -45,7 +46,7 @@ void print_obstacles(const char* heading, const Survey& survey, bool needed,
 }  // namespace
 
 void InspectCommand::operator()() const {
-  const Graph graph = Graph::load(model);
+  const Graph graph = load_graph(model);
   Survey survey(graph, outputs);
   if (dot) return print_dot(survey);
   for (const auto& [node, text] : detail::importer_faults(graph, survey.needed))
@@ -69,7 +70,7 @@ void InspectCommand::operator()() const {
   }
   fmt::print("\nIt cannot run. --plugin loads further ops, and -o chooses other outputs.\n");
   for (const LoadFailure& failure : default_registry().failures())
-    fmt::print("{} failed to load: {}\n", failure.path.native(), failure.reason);
+    fmt::print("{} failed to load: {}\n", visible(failure.path.native()), failure.reason);
 }
 
 }  // namespace opdock::cli

@@ -1,7 +1,8 @@
 #include "cli/output.hpp"
 
+#include <cctype>
+
 #include "cli/array_text.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 
@@ -15,14 +16,22 @@ std::string counted(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string visible(std::string_view text) {
-  const std::string literal = fmt::format("{:?}", text);
-  std::string shown;
-  for (size_t i = 1; i + 1 < literal.size(); ++i) {
-    if (literal[i] == '\\' && (literal[i + 1] == '\\' || literal[i + 1] == '"')) ++i;
-    shown += literal[i];
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("+,-./:@_").find(letter) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) return std::string(text);
+  const bool needs_escapes = visible(text) != text;
+  std::string word = needs_escapes ? "$'" : "'";
+  for (const char letter : text) {
+    if (needs_escapes && !is_plain(letter)) {
+      word += fmt::format("\\{:03o}", static_cast<uint8_t>(letter));
+    } else {
+      word += letter == '\'' ? R"('\'')" : std::string(1, letter);
+    }
   }
-  return shown;
+  return word + "'";
 }
 
 void print_table(const std::vector<Words>& rows, std::string_view alignment,
@@ -39,17 +48,6 @@ void print_table(const std::vector<Words>& rows, std::string_view alignment,
                           visible(row[column]), widths[column]);
     fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
   }
-}
-
-void save_results(const std::filesystem::path& path, const NamedTensors& results) {
-  if (results.size() == 1 && path.extension() != ".npz") {
-    save_array(path, results.begin()->second);
-    return;
-  }
-  detail::ensure(path.extension() != ".npy",
-                 "{} can hold one array, but there are {} results; save them to an .npz file",
-                 path.native(), results.size());
-  save_arrays(path, results);
 }
 
 void print_result(std::string_view label, const Tensor& result) {

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "cli/compare.hpp"
+#include "cli/files.hpp"
 #include "cli/output.hpp"
 #include "cli/profile.hpp"
 #include "cli/timing.hpp"
@@ -9,7 +10,7 @@
 namespace opdock::cli {
 namespace {
 
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+bool exists(const std::string& path) { return path == "-" || access(path.c_str(), F_OK) == 0; }
 
 /// Where NAME=FILE divides, or npos for a file alone. Names and paths may both contain '='.
 size_t divider(const std::string& text) {
@@ -24,14 +25,14 @@ NamedTensors load_named(const Words& texts, const Words& names) {
   NamedTensors tensors;
   for (const std::string& text : texts) {
     if (const size_t at = divider(text); at != std::string::npos) {
-      tensors[text.substr(0, at)] = load_array(text.substr(at + 1));
+      tensors[text.substr(0, at)] = load_array(input_path(text.substr(at + 1)));
     } else if (names.size() == 1 && !text.ends_with(".npz")) {
-      tensors[names[0]] = load_array(text);
+      tensors[names[0]] = load_array(input_path(text));
     } else if (text.ends_with(".npy")) {
-      throw UsageError(fmt::format("say what {0} is for, as NAME={0}; the names are: {1}", text,
-                                   join(names, ", ")));
+      throw UsageError(detail::message_of("say what {0} is for, as NAME={0}; the names are: {1}",
+                                          text, join(names, ", ")));
     } else {
-      for (const auto& [key, tensor] : load_arrays(text)) tensors[key] = tensor;
+      for (const auto& [key, tensor] : load_arrays(input_path(text))) tensors[key] = tensor;
     }
   }
   return tensors;
@@ -47,7 +48,7 @@ void verify(const NamedTensors& results, const NamedTensors& wanted, double rtol
   Words problems;
   for (const auto& [key, want] : wanted)
     if (const auto problem = difference(results.at(key), want, rtol, atol))
-      problems.push_back(fmt::format("'{}' is not as expected: {}", key, *problem));
+      problems.push_back(detail::message_of("'{}' is not as expected: {}", key, *problem));
   if (!problems.empty()) throw Error(join(problems, "\n"));
   fmt::print(stderr, "{} as expected\n", counted(wanted.size(), "output"));
 }
@@ -55,7 +56,8 @@ void verify(const NamedTensors& results, const NamedTensors& wanted, double rtol
 }  // namespace
 
 void RunCommand::operator()() const {
-  const Graph graph = Graph::load(model);
+  if (save == "-" && profile) throw UsageError("--profile and --save - both need standard output");
+  const Graph graph = load_graph(model);
   Words input_names;
   for (const GraphInput& input : graph.inputs()) input_names.push_back(input.name);
   const NamedTensors fed = load_named(inputs, input_names);

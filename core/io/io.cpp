@@ -32,8 +32,9 @@ struct OpenFile {
 };
 
 OpenFile open_array_file(const std::filesystem::path& path) {
-  File file(std::fopen(path.c_str(), "rbe"));
-  check_system(file != nullptr);
+  File file = open_file(path, "rbe");
+  // Standard input may have been read before. A pipe cannot go back, and is read from where it is.
+  std::fseek(file.get(), 0, SEEK_SET);
   std::string head(18, '\0');
   head.resize(std::fread(head.data(), 1, head.size(), file.get()));
   struct stat status{};

@@ -2,6 +2,7 @@
 #include <bit>
 #include <charconv>
 #include <optional>
+#include <ranges>
 
 #include "io/formats.hpp"
 #include "tensor/fail.hpp"
@@ -12,17 +13,28 @@ namespace {
 constexpr int64_t max_header_bytes = 1 << 20;
 constexpr bool native_is_big = std::endian::native == std::endian::big;
 
-// "?2" is not NumPy's: ND4J writes it.
-constexpr std::pair<std::string_view, DType> type_codes[] = {
-    {"b1", DType::boolean}, {"i1", DType::int8},    {"i2", DType::int16},   {"i4", DType::int32},
-    {"i8", DType::int64},   {"u1", DType::uint8},   {"u2", DType::uint16},  {"u4", DType::uint32},
-    {"u8", DType::uint64},  {"f2", DType::float16}, {"f4", DType::float32}, {"f8", DType::float64},
-    {"?", DType::boolean},  {"?2", DType::bfloat16}};
+/// Each type's code, which NumPy writes, and then the other spellings that it reads on 64-bit Unix.
+constexpr std::pair<DType, std::string_view> spellings[] = {
+    {DType::boolean, "b1 ? bool bool_ bool8"},
+    {DType::int8, "i1 b int8 byte"},
+    {DType::int16, "i2 h int16 short"},
+    {DType::int32, "i4 i int32 intc"},
+    {DType::int64, "i8 l q p n int64 int int_ intp long longlong"},
+    {DType::uint8, "u1 B uint8 ubyte"},
+    {DType::uint16, "u2 H uint16 ushort"},
+    {DType::uint32, "u4 I uint32 uintc"},
+    {DType::uint64, "u8 L Q P N uint64 uint uintp ulong ulonglong"},
+    {DType::float16, "f2 e float16 half"},
+    {DType::float32, "f4 f float32 single"},
+    {DType::float64, "f8 d float64 float float_ double"},
+    {DType::bfloat16, "?2"}};  // Not NumPy's: ND4J writes it.
 
 DType dtype_coded(std::string_view code) {
-  for (const auto& [known, dtype] : type_codes)
-    if (known == code) return dtype;
-  ensure(!code.starts_with('O'), "it holds pickled Python objects, which are never loaded");
+  for (const auto& [dtype, words] : spellings)
+    for (const auto word : std::views::split(words, ' '))
+      if (std::ranges::equal(word, code)) return dtype;
+  ensure(!code.starts_with('O') && !code.starts_with("object"),
+         "it holds pickled Python objects, which are never loaded");
   const char kind = code.empty() ? ' ' : code[0];
   const char* content = kind == 'U' || kind == 'S'   ? "text"
                         : kind == 'M' || kind == 'm' ? "times"
@@ -147,11 +159,11 @@ NpyImage::NpyImage(const Tensor& array)
     : dense(array.astype(array.dtype() == DType::bfloat16 ? DType::float32 : array.dtype())
                 .contiguous()) {
   const char order = size_of(dense.dtype()) == 1 ? '|' : native_is_big ? '>' : '<';
-  const auto* code = std::ranges::find(type_codes, dense.dtype(), [](auto& c) { return c.second; });
+  const auto* type = std::ranges::find(spellings, dense.dtype(), [](auto& s) { return s.first; });
   const std::string sizes = to_text(dense.shape());
-  std::string dict =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", order,
-                  code->first, sizes.substr(1, sizes.size() - 2), dense.rank() == 1 ? "," : "");
+  std::string dict = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 order, type->second.substr(0, 2),
+                                 sizes.substr(1, sizes.size() - 2), dense.rank() == 1 ? "," : "");
   // NumPy aligns the elements to 64 bytes.
   constexpr size_t preamble = 10;
   dict.append(63 - ((preamble + dict.size()) % 64), ' ') += '\n';

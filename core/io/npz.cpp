@@ -2,6 +2,8 @@
 #include <minizip/zip.h>
 #include <zlib.h>
 
+#include <set>
+
 #include "io/formats.hpp"
 #include "io/zip_directory.hpp"
 #include "tensor/fail.hpp"
@@ -103,8 +105,33 @@ bool is_utf8(const std::string& text) {
   }
 }
 
-void write_member(zipFile archive, const std::string& key, const Tensor& array) {
-  const std::string member = key + std::string(suffix);
+/// Whether an array's name, as a path, leads out of the folder that the archive is unpacked in.
+bool leads_outside(std::string key) {
+  std::ranges::replace(key, '\\', '/');
+  const bool has_drive = key.size() > 2 && key[1] == ':' && key[2] == '/';
+  return has_drive || key.starts_with('/') || ("/" + key).find("/../") != std::string::npos;
+}
+
+std::string without_separators(const std::string& key) {
+  std::string flat;
+  for (const char letter : key)
+    flat += letter == '/' || letter == '\\' || letter == ':' ? fmt::format("%{:02X}", int{letter})
+                                                             : std::string(1, letter);
+  return flat;
+}
+
+/// A member that could not be named after its array has the array's name in its comment.
+std::string key_of(const ZipEntry& entry) {
+  if (leads_outside(entry.comment) && entry.name.starts_with(without_separators(entry.comment)))
+    return entry.comment;
+  return entry.name.substr(0,
+                           entry.name.size() - (entry.name.ends_with(suffix) ? suffix.size() : 0));
+}
+
+void write_member(zipFile archive, const std::string& stem, const std::string& key,
+                  const Tensor& array) {
+  const std::string member = stem + std::string(suffix);
+  const char* const comment = stem == key ? nullptr : key.c_str();
   ensure(member.size() <= max_16_bit && member.find('\0') == std::string::npos,
          "an archive cannot hold the name \"{}\"", std::string_view(key).substr(0, 80));
   const NpyImage image(array);
@@ -113,7 +140,7 @@ void write_member(zipFile archive, const std::string& key, const Tensor& array) 
   info.tmz_date.tm_year = 1980;
   info.tmz_date.tm_mday = 1;
   check_system(zipOpenNewFileInZip4_64(archive, member.c_str(), &info, nullptr, 0, nullptr, 0,
-                                       nullptr, 0, 0, 0, 0, 0, 0, nullptr, 0, 0,
+                                       comment, 0, 0, 0, 0, 0, 0, nullptr, 0, 0,
                                        is_utf8(key) ? utf8_name_flag : 0, zip64) == ZIP_OK);
   for (const std::string_view bytes : {std::string_view(image.header), image.elements()}) {
     for (size_t done = 0; done < bytes.size(); done += chunk_bytes) {
@@ -130,9 +157,8 @@ NamedTensors read_npz(std::FILE* file, int64_t file_size, bool single) {
   NamedTensors arrays;
   uint64_t unclaimed = file_size;
   for (const ZipEntry& entry : read_zip_directory(file, file_size)) {
-    std::string key = entry.name;
-    if (key.ends_with('/') && entry.size == 0) continue;  // A folder.
-    if (key.ends_with(suffix)) key.resize(key.size() - suffix.size());
+    if (entry.name.ends_with('/') && entry.size == 0) continue;  // A folder.
+    const std::string key = key_of(entry);
     ensure(!arrays.contains(key), "it holds two arrays named '{}'", key);
     if (single && !arrays.empty())
       throw_error("it holds several arrays ('{}', '{}'), where one is needed",
@@ -154,7 +180,15 @@ void write_npz(std::FILE* file, const NamedTensors& arrays) {
   std::unique_ptr<void, decltype(finish)> archive(
       zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &functions));
   check_system(archive != nullptr);
-  for (const auto& [key, array] : arrays) write_member(archive.get(), key, array);
+  std::set<std::string> substitutes;
+  for (const auto& [key, array] : arrays) {
+    std::string stem = key;
+    if (leads_outside(key)) {
+      stem = without_separators(key);
+      while (arrays.contains(stem) || !substitutes.insert(stem).second) stem += '_';
+    }
+    write_member(archive.get(), stem, key, array);
+  }
   check_system(finish(archive.release()) == ZIP_OK);
 }
 

@@ -48,12 +48,30 @@ void send(const fs::path& path, const std::function<void(std::FILE*)>& write) {
   const File whole = memory_file();
   write(whole.get());
   check_system(std::fflush(whole.get()) == 0 && fseeko(whole.get(), 0, SEEK_SET) == 0);
-  const File sink(std::fopen(path.c_str(), "abe"));
-  check_system(sink != nullptr);
-  copy_rest(whole.get(), sink.get());
+  copy_rest(whole.get(), open_file(path, "abe").get());
 }
 
-void replace(const fs::path& path, std::optional<mode_t> mode,
+/// Only root may give a file away, but anyone may keep a group that they belong to.
+void copy_ownership(const struct stat& old, int descriptor) {
+  for (const uid_t owner : {old.st_uid, geteuid()})
+    if (fchown(descriptor, owner, old.st_gid) == 0) break;
+  fchmod(descriptor, old.st_mode & ACCESSPERMS);
+}
+
+/// For a step of replacing a file that could itself be written.
+void check_replaceable(bool succeeded) {
+  if (succeeded || (errno != EBUSY && errno != EACCES && errno != EPERM && errno != EROFS))
+    return check_system(succeeded);
+  throw_error(
+      "it is writable, but cannot be replaced by renaming a new file over it, since {}; "
+      "save under another name, and copy that over it",
+      errno == EBUSY   ? "it is a mount point"
+      : errno == EPERM ? "its folder lets only its owner do so"
+                       : "its folder is read-only");
+}
+
+/// `old` is the status of the file that is there, if any.
+void replace(const fs::path& path, const struct stat* old,
              const std::function<void(std::FILE*)>& write) {
   // A file with no name vanishes however the process ends. Not every file system has them.
   std::optional<TemporaryName> temporary;
@@ -64,22 +82,26 @@ void replace(const fs::path& path, std::optional<mode_t> mode,
   if (descriptor < 0)
     descriptor =
         open(temporary.emplace(path).get(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, new_file_mode);
-  check_system(descriptor >= 0);
+  const auto check_step = old != nullptr ? check_replaceable : check_system;
+  check_step(descriptor >= 0);
   File file(fdopen(descriptor, "wb"));
   check_system(file != nullptr);
-  if (mode) fchmod(descriptor, *mode);
+  if (old != nullptr) copy_ownership(*old, descriptor);
   write(file.get());
   check_system(std::fflush(file.get()) == 0 && std::ferror(file.get()) == 0);
+  // Else a power cut could leave the name on a file whose bytes never reached the disk.
+  check_system(fsync(descriptor) == 0 || errno == EINVAL);
   if (!temporary)
     check_system(linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor).c_str(), AT_FDCWD,
                         temporary.emplace(path).get(), AT_SYMLINK_FOLLOW) == 0);
-  check_system(std::fclose(file.release()) == 0 &&
-               std::rename(temporary->get(), path.c_str()) == 0);
+  check_system(std::fclose(file.release()) == 0);
+  check_step(std::rename(temporary->get(), path.c_str()) == 0);
 }
 
 }  // namespace
 
 void write_whole(const fs::path& path, const std::function<void(std::FILE*)>& write) {
+  if (path == "/dev/stdout") return send(path, write);
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   check_system(exists ? access(path.c_str(), W_OK) == 0 : errno == ENOENT);
@@ -87,7 +109,7 @@ void write_whole(const fs::path& path, const std::function<void(std::FILE*)>& wr
   if (!target || (exists && !S_ISREG(old.st_mode))) {
     send(path, write);
   } else {
-    replace(*target, exists ? std::optional(old.st_mode & ACCESSPERMS) : std::nullopt, write);
+    replace(*target, exists ? &old : nullptr, write);
   }
 }
 

@@ -35,20 +35,37 @@ std::string record_at(std::FILE* file, uint64_t file_size, uint64_t offset, uint
   return bytes;
 }
 
-/// The central directory, which the record at the archive's end points to.
+bool has_signature(std::FILE* file, uint64_t file_size, uint64_t offset,
+                   std::string_view signature) {
+  return offset < file_size && signature.size() <= file_size - offset &&
+         record_at(file, file_size, offset, signature.size(), "") == signature;
+}
+
+/// The central directory, which the record at the archive's end points to. That record's signature
+/// can also occur in its own fields and in the comment after it, so each place is tried.
 std::string directory_of(std::FILE* file, int64_t file_size) {
   constexpr int64_t end_bytes = 22;
   constexpr int64_t locator_bytes = 20;
   constexpr int64_t longest_comment = 0xFFFF;
   const int64_t length = std::min(file_size, locator_bytes + end_bytes + longest_comment);
   const std::string tail = record_at(file, file_size, file_size - length, length, "");
-  const size_t at = tail.rfind("PK\5\6");
-  const Record end{Record{tail}.text(at, end_bytes)};
-  if (at < locator_bytes || tail.compare(at - locator_bytes, 4, "PK\6\7") != 0)
-    return record_at(file, file_size, end.field(16, 4), end.field(12, 4), "");
-  const uint64_t offset = Record{tail}.field(at - locator_bytes + 8, 8);
-  const std::string wide = record_at(file, file_size, offset, 56, "PK\6\6");
-  return record_at(file, file_size, Record{wide}.field(48, 8), Record{wide}.field(40, 8), "");
+  for (int64_t at = length - end_bytes; at >= 0; --at) {
+    if (tail.compare(at, 4, "PK\5\6") != 0) continue;
+    uint64_t size = Record{tail}.field(at + 12, 4);
+    uint64_t offset = Record{tail}.field(at + 16, 4);
+    if (at >= locator_bytes && tail.compare(at - locator_bytes, 4, "PK\6\7") == 0) {
+      const uint64_t place = Record{tail}.field(at - locator_bytes + 8, 8);
+      if (has_signature(file, file_size, place, "PK\6\6")) {
+        const std::string wide = record_at(file, file_size, place, 56, "");
+        size = Record{wide}.field(40, 8);
+        offset = Record{wide}.field(48, 8);
+      }
+    }
+    if (size > 0 && has_signature(file, file_size, offset, "PK\1\2"))
+      return record_at(file, file_size, offset, size, "");
+  }
+  check_archive(false);
+  return {};
 }
 
 /// A field of all ones is held in 64 bits by the extra block of type 1.
@@ -76,7 +93,9 @@ std::vector<ZipEntry> read_zip_directory(std::FILE* file, int64_t file_size) {
     check_archive(next.bytes.starts_with("PK\1\2"));
     const uint64_t name_length = next.field(28, 2);
     const uint64_t extras_length = next.field(30, 2);
+    const uint64_t comment_at = fixed_bytes + name_length + extras_length;
     entries.push_back({.name = std::string(next.text(fixed_bytes, name_length)),
+                       .comment = std::string(next.text(comment_at, next.field(32, 2))),
                        .flags = next.field(8, 2),
                        .method = next.field(10, 2),
                        .checksum = next.field(16, 4),
@@ -84,8 +103,7 @@ std::vector<ZipEntry> read_zip_directory(std::FILE* file, int64_t file_size) {
                        .size = next.field(24, 4),
                        .header_offset = next.field(42, 4)});
     widen(entries.back(), {next.text(fixed_bytes + name_length, extras_length)});
-    const uint64_t length = fixed_bytes + name_length + extras_length + next.field(32, 2);
-    next.bytes.remove_prefix(next.text(0, length).size());
+    next.bytes.remove_prefix(comment_at + entries.back().comment.size());
   }
   return entries;
 }

@@ -9,7 +9,7 @@
 namespace opdock::detail {
 
 struct ZipEntry {
-  std::string name;
+  std::string name, comment;
   uint64_t flags, method, checksum;
   uint64_t packed_size, size;
   uint64_t header_offset;

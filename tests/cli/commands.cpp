@@ -157,6 +157,26 @@ BOOST_AUTO_TEST_CASE(bad_input_is_named_and_leaves_the_old_file) {
   BOOST_TEST(read_file("y.npy") == "old");
 }
 
+BOOST_AUTO_TEST_CASE(a_file_may_have_any_name) {
+  for (const std::string name : {"-x.npy", "--time", "--", "[a,b]", "[]", "{}", "\1x", "--a="}) {
+    std::filesystem::copy("ints.npy", name);
+    BOOST_TEST(output_of("opdock exec add ints.npy -- '" + name + "'") == "[ 8  0 -4]\n", name);
+  }
+  output_of("opdock exec -- abs '[a,b]' && opdock exec abs '[a,b]' --save '[c]'");
+  BOOST_TEST(identical(load_array("[c]"), Tensor::of<int32_t>({4, 0, 2})));
+}
+
+BOOST_AUTO_TEST_CASE(a_dash_is_standard_input_or_output) {
+  BOOST_TEST(output_of("opdock exec abs - --save - <ints.npy | opdock exec add ints.npy -") ==
+             "[8 0 0]\n");
+  output_of("{ echo -n head; opdock exec abs ints.npy --save -; echo -n tail; } >joined");
+  output_of("opdock exec abs ints.npy --save alone");
+  BOOST_TEST(read_file("joined") == "head" + read_file("alone") + "tail");
+  BOOST_TEST(fails("opdock exec add - - <ints.npy", "only once", 2));
+  BOOST_TEST(fails("opdock exec abs -", "/dev/stdin: it is empty"));
+  BOOST_TEST(!std::filesystem::exists("-"));
+}
+
 BOOST_AUTO_TEST_CASE(a_plugin_may_be_named_before_or_after_the_command) {
   const std::string flag = " --plugin '" + library("named_adder") + "' ";
   const std::string printed = "[[4. 5. 6.]\n [7. 8. 9.]]\n";
@@ -230,6 +250,14 @@ BOOST_AUTO_TEST_CASE(a_full_disk_leaves_the_old_file) {
   BOOST_TEST(fails("opdock ops >/dev/full", "No space left"));
   BOOST_TEST(fails("opdock --help >/dev/full", "No space left"));
 }
+
+// LeakSanitizer cannot run under strace.
+#ifndef OPDOCK_SANITIZED
+BOOST_AUTO_TEST_CASE(the_bytes_are_synced_before_the_rename) {
+  BOOST_TEST(output_of("strace -qq -o calls -e trace=fsync,/^rename opdock exec range --params 3 "
+                       "--save x.npy && cut -c-5 calls") == "fsync\nrenam\n");
+}
+#endif
 
 BOOST_AUTO_TEST_CASE(a_closed_pipe_is_an_error_and_not_a_signal) {
   BOOST_TEST(fails(large_draw + std::string(" --save /dev/stdout | true"), "Broken pipe"));

@@ -1,3 +1,4 @@
+#include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -5,6 +6,7 @@
 #include <csignal>
 #include <numeric>
 #include <opdock/io.hpp>
+#include <set>
 #include <thread>
 
 #include "support/support.hpp"
@@ -70,19 +72,6 @@ int64_t entries_in(const TempDir& folder) {
   return std::distance(fs::directory_iterator(folder.path()), {});
 }
 
-/// Runs `work` in a child process, and gives its id.
-pid_t in_child(const std::function<bool()>& work) {
-  const pid_t child = fork();
-  if (child == 0) _exit(work() ? 0 : 1);
-  return child;
-}
-
-int status_of(pid_t child) {
-  int status = -1;
-  waitpid(child, &status, 0);
-  return status;
-}
-
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(reading)
@@ -115,6 +104,35 @@ BOOST_AUTO_TEST_CASE(headers_of_other_writers) {
   BOOST_TEST(std::string(static_cast<char*>(bools.data()), 3) == "\0\1\1"s);
   BOOST_TEST(identical(load_bytes(npy_of("<?2", "()", "\x80\x3F")),
                        Tensor::scalar(1).astype(DType::bfloat16)));
+}
+
+BOOST_AUTO_TEST_CASE(types_by_letter_or_by_name) {
+  using enum DType;
+  const std::pair<const char*, DType> types[] = {
+      {"<f", float32}, {"float32", float32}, {"d", float64}, {"float", float64}, {"=e", float16},
+      {"b", int8},     {"|B", uint8},        {"<h", int16},  {"<i", int32},      {"<l", int64},
+      {"<Q", uint64},  {"uint16", uint16},   {"int", int64}, {"bool", boolean}};
+  for (const auto& [type, dtype] : types)
+    BOOST_TEST(
+        identical(load_bytes(npy_of(type, "()", std::string(8, '\0'))), Tensor::zeros(dtype, {})),
+        type);
+  BOOST_TEST(identical(load_bytes(npy_of(">h", "()", "\1\2")), Tensor::scalar<int16_t>(258)));
+}
+
+BOOST_AUTO_TEST_CASE(an_archive_whose_end_record_holds_its_own_signature) {
+  const TempDir folder;
+  constexpr int64_t signature = 101'010'256;
+  constexpr int64_t headers = 30 + 5 + 128;
+  save_arrays(folder / "x.npz", {{"x", Tensor::zeros(DType::uint8, {signature - headers})}});
+  std::string bytes = read_file(folder / "x.npz");
+  BOOST_REQUIRE(bytes.substr(bytes.size() - 6, 4) == "PK\5\6");
+  BOOST_TEST(load_arrays(folder / "x.npz").at("x").size() == signature - headers);
+
+  bytes = read_file(numpy_file("little_endian.npz"));
+  const std::string comment = "PK\5\6" + std::string(30, '\0');
+  write_file(folder / "x.npz",
+             bytes.replace(bytes.size() - 2, 2, little_endian(comment.size(), 2) + comment));
+  BOOST_TEST(identical(load_arrays(folder / "x.npz").at("int8"), counting(DType::int8)));
 }
 
 BOOST_AUTO_TEST_CASE(files_that_nd4j_wrote) {
@@ -255,6 +273,61 @@ BOOST_AUTO_TEST_CASE(keeps_links_and_permissions) {
   BOOST_TEST(throws([&] { save_array(folder / "no/x.npy", Tensor()); }, "no/x.npy: No such file"));
   BOOST_TEST(throws([&] { save_array(folder.path(), Tensor()); }, "Is a directory"));
   BOOST_TEST(entries_in(folder) == 2);
+}
+
+BOOST_AUTO_TEST_CASE(no_member_is_named_by_a_path_that_leads_outside) {
+  const TempDir folder;
+  NamedTensors arrays;
+  for (const char* name :
+       {"../../up", "/abs", "%2Fabs", "a/../../b", "..\\up", "C:/x", "in/side", ".."})
+    arrays[name] = Tensor::scalar(static_cast<int>(arrays.size()));
+  save_arrays(folder / "x.npz", arrays);
+  const std::string bytes = read_file(folder / "x.npz");
+  std::set<std::string> members;
+  for (size_t at = 0; (at = bytes.find("PK\3\4", at)) != std::string::npos; ++at)
+    members.insert(bytes.substr(at + 30, bytes[at + 26]));
+  BOOST_TEST(members == (std::set<std::string>{"..%2F..%2Fup.npy", "%2Fabs_.npy", "%2Fabs.npy",
+                                               "a%2F..%2F..%2Fb.npy", "..%5Cup.npy", "C%3A%2Fx.npy",
+                                               "in/side.npy", "...npy"}),
+             boost::test_tools::per_element());
+  const NamedTensors back = load_arrays(folder / "x.npz");
+  BOOST_TEST(back.size() == arrays.size());
+  for (const auto& [name, array] : arrays) BOOST_TEST(identical(back.at(name), array));
+}
+
+BOOST_AUTO_TEST_CASE(keeps_the_owner_and_the_group) {
+  const TempDir folder;
+  const fs::path path = folder / "theirs.npy";
+  write_file(path, "old");
+  BOOST_WARN_MESSAGE(chown(path.c_str(), 1234, 5678) == 0, "only root can try another owner");
+  struct stat before{};
+  struct stat after{};
+  stat(path.c_str(), &before);
+  save_array(path, Tensor::scalar(1));
+  stat(path.c_str(), &after);
+  BOOST_TEST(after.st_ino != before.st_ino);
+  BOOST_TEST(after.st_uid == before.st_uid);
+  BOOST_TEST(after.st_gid == before.st_gid);
+}
+
+BOOST_AUTO_TEST_CASE(says_why_a_writable_file_cannot_be_replaced) {
+  const TempDir folder;
+  const TempDir outside;
+  write_file(folder / "out", "old");
+  write_file(outside / "out", "old");
+  const auto refused_since = [&](const std::string& cause) {
+    return bind_mount(outside / "out", folder / "out") &&
+           throws([&] { save_array(folder / "out", Tensor::scalar(1)); },
+                  "it is writable, but cannot be replaced by renaming a new file over it, since " +
+                      cause);
+  };
+  BOOST_TEST(holds_in_container([&] { return refused_since("it is a mount point"); }));
+  BOOST_TEST(holds_in_container([&] {
+    return bind_mount(folder.path(), folder.path(), MS_RDONLY) &&
+           refused_since("its folder is read-only");
+  }));
+  BOOST_TEST(read_file(outside / "out") == "old");
+  BOOST_TEST(entries_in(folder) == 1);
 }
 
 BOOST_AUTO_TEST_CASE(sends_an_archive_through_a_pipe) {

@@ -1,0 +1,50 @@
+#include "cli/files.hpp"
+
+#include <opdock/io.hpp>
+
+#include "base/descriptor.hpp"
+#include "cli/commands.hpp"
+#include "tensor/fail.hpp"
+
+namespace opdock::cli {
+
+std::filesystem::path input_path(const std::string& word) {
+  if (word != "-") return word;
+  static bool is_taken = false;
+  if (std::exchange(is_taken, true))
+    throw UsageError("'-' is given twice, but can be read only once");
+  return "/dev/stdin";
+}
+
+Graph load_graph(const std::string& word) {
+  const std::filesystem::path path = input_path(word);
+  if (word != "-") return Graph::load(path);
+  constexpr size_t chunk = 1 << 16;
+  constexpr size_t largest_graph = INT32_MAX;
+  std::vector<std::byte> bytes;
+  while (std::feof(stdin) == 0) {
+    const size_t earlier = bytes.size();
+    bytes.resize(earlier + chunk);
+    bytes.resize(earlier + std::fread(&bytes[earlier], 1, chunk, stdin));
+    detail::check_system(std::ferror(stdin) == 0);
+    detail::ensure(bytes.size() <= largest_graph,
+                   "cannot load the graph: it is past the limit of 2 GiB");
+  }
+  return Graph::load(bytes);
+}
+
+void save_results(const std::string& word, const NamedTensors& results) {
+  if (word == "-" && isatty(STDOUT_FILENO) != 0)
+    throw UsageError("'-' would write an array file to the terminal; redirect standard output");
+  const std::filesystem::path path = word == "-" ? "/dev/stdout" : word;
+  if (results.size() == 1 && path.extension() != ".npz") {
+    save_array(path, results.begin()->second);
+    return;
+  }
+  detail::ensure(path.extension() != ".npy",
+                 "{} can hold one array, but there are {} results; save them to an .npz file", word,
+                 results.size());
+  save_arrays(path, results);
+}
+
+}  // namespace opdock::cli
