@@ -15,6 +15,9 @@ inline void check_system(bool succeeded) {
   if (!succeeded) throw Error(std::generic_category().message(errno));
 }
 
+/// Waits until a file's bytes are on the disk. One that has no way to do so counts as done.
+inline bool sync_to_disk(int descriptor) { return fsync(descriptor) == 0 || errno == EINVAL; }
+
 /// An open file, closed with this.
 class Descriptor {
  public:

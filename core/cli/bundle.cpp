@@ -105,7 +105,7 @@ class Draft {
     for (const fs::path& place : places_) {
       const detail::Descriptor file(
           open((holder_ / "draft" / place).c_str(), O_RDONLY | O_CLOEXEC));
-      if (fsync(file.get()) != 0 && errno != EINVAL) fail();
+      if (!detail::sync_to_disk(file.get())) fail();
     }
     if (std::rename((holder_ / "draft").c_str(), target_.c_str()) != 0) fail();
     return bytes_;

@@ -4,6 +4,7 @@
 
 #include "base/descriptor.hpp"
 #include "cli/commands.hpp"
+#include "graph/model.hpp"
 #include "tensor/fail.hpp"
 
 namespace opdock::cli {
@@ -20,14 +21,13 @@ Graph load_graph(const std::string& word) {
   const std::filesystem::path path = input_path(word);
   if (word != "-") return Graph::load(path);
   constexpr size_t chunk = 1 << 16;
-  constexpr size_t largest_graph = INT32_MAX;
   std::vector<std::byte> bytes;
   while (std::feof(stdin) == 0) {
     const size_t earlier = bytes.size();
     bytes.resize(earlier + chunk);
     bytes.resize(earlier + std::fread(&bytes[earlier], 1, chunk, stdin));
     detail::check_system(std::ferror(stdin) == 0);
-    detail::ensure(bytes.size() <= largest_graph,
+    detail::ensure(std::ssize(bytes) <= detail::most_graph_bytes,
                    "cannot load the graph: it is past the limit of 2 GiB");
   }
   return Graph::load(bytes);

@@ -30,20 +30,17 @@ struct Value : od_value {
 /// Stands for an earlier failure that a null value carries.
 struct AlreadyFailed {};
 
-const View& view_of(const od_value* value) {
+const Value& value_of(const od_value* value) {
   if (value == nullptr) throw AlreadyFailed{};
-  return static_cast<const Value*>(value)->view;
+  return *static_cast<const Value*>(value);
 }
 
-const std::optional<View>& unrounded_of(const od_value* value) {
-  if (value == nullptr) throw AlreadyFailed{};
-  return static_cast<const Value*>(value)->unrounded;
-}
+const View& view_of(const od_value* value) { return value_of(value).view; }
 
 /// The best source from which to get a value as `dtype`.
-const View& source_for(const od_value* value, DType dtype) {
-  return unrounded_of(value) && view_of(value).dtype != dtype ? *unrounded_of(value)
-                                                              : view_of(value);
+const View& source_for(const od_value* handle, DType dtype) {
+  const Value& value = value_of(handle);
+  return value.unrounded && value.view.dtype != dtype ? *value.unrounded : value.view;
 }
 
 std::vector<View> views_of(od_values values) {
@@ -197,7 +194,7 @@ class HostCall : public od_call {
                                     shape_of({layout->strides, layout->rank}));
         };
         View part = part_of(view_of(value), DType(layout->dtype));
-        const std::optional<View>& unrounded = unrounded_of(value);
+        const std::optional<View>& unrounded = value_of(value).unrounded;
         if (!unrounded || layout->dtype != value->dtype ||
             unrounded->strides != view_of(value).strides)
           return self.hold(std::move(part));
@@ -206,7 +203,7 @@ class HostCall : public od_call {
     };
     reshape = [](od_call* call, const od_value* value, od_ints sizes) {
       return serve(call, [&](HostCall& self) {
-        std::optional<View> unrounded = unrounded_of(value);
+        std::optional<View> unrounded = value_of(value).unrounded;
         if (unrounded) unrounded = self.builder_.reshape(*unrounded, shape_of(sizes));
         return self.hold(self.builder_.reshape(view_of(value), shape_of(sizes)),
                          std::move(unrounded));
@@ -214,7 +211,8 @@ class HostCall : public od_call {
     };
     convert = [](od_call* call, const od_value* value, int32_t type, int32_t dense) {
       return serve(call, [&](HostCall& self) {
-        if (view_of(value).dtype == DType(type) && dense == 0 && !unrounded_of(value)) return value;
+        if (view_of(value).dtype == DType(type) && dense == 0 && !value_of(value).unrounded)
+          return value;
         return self.hold(
             self.builder_.convert(source_for(value, DType(type)), DType(type), dense != 0));
       });

@@ -8,7 +8,7 @@
 namespace opdock::detail {
 
 Target Target::current(int threads) {
-  const int usual = opdock::threads();
+  const int usual = opdock::threads();  // A bad OPDOCK_THREADS must fail here, not in mid-run.
   return {opdock::isa(), threads == 0 ? usual : checked_threads(threads)};
 }
 

@@ -6,6 +6,8 @@
 
 namespace opdock::detail {
 
+inline constexpr int64_t most_graph_bytes = (int64_t{1} << 31) - 2;
+
 struct Variable {
   enum class Kind { computed, constant, placeholder };
 

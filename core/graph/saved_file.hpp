@@ -6,11 +6,10 @@
 #include <span>
 #include <string>
 
+#include "graph/model.hpp"
 #include "samediff_generated.h"
 
 namespace opdock::detail {
-
-inline constexpr int64_t most_graph_bytes = (int64_t{1} << 31) - 2;
 
 /// Throws unless a file of this size is within the limit.
 void check_graph_size(int64_t bytes);

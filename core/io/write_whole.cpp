@@ -90,7 +90,7 @@ void replace(const fs::path& path, const struct stat* old,
   write(file.get());
   check_system(std::fflush(file.get()) == 0 && std::ferror(file.get()) == 0);
   // Else a power cut could leave the name on a file whose bytes never reached the disk.
-  check_system(fsync(descriptor) == 0 || errno == EINVAL);
+  check_system(sync_to_disk(descriptor));
   if (!temporary)
     check_system(linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", descriptor).c_str(), AT_FDCWD,
                         temporary.emplace(path).get(), AT_SYMLINK_FOLLOW) == 0);

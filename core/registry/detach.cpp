@@ -1,6 +1,5 @@
 #include "registry/detach.hpp"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -11,25 +10,18 @@
 namespace opdock::detail {
 namespace {
 
-struct Image {
-  uintptr_t base = 0;
-  std::vector<Segment> segments;
-};
-
-Image image_of(void* handle) {
-  link_map* library = nullptr;
-  dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library));
+std::vector<Segment> segments_of(const link_map& library) {
   struct Search {
-    const link_map* library;
+    const char* name;
     std::span<const Segment> segments;
-  } search{library, {}};
+  } search{library.l_name, {}};
   const auto visit = [](dl_phdr_info* info, size_t, void* erased) {
-    auto& [wanted, segments] = *static_cast<Search*>(erased);
-    if (info->dlpi_name == wanted->l_name) segments = {info->dlpi_phdr, info->dlpi_phnum};
+    auto& [name, segments] = *static_cast<Search*>(erased);
+    if (info->dlpi_name == name) segments = {info->dlpi_phdr, info->dlpi_phnum};
     return 0;
   };
   dl_iterate_phdr(visit, &search);
-  return {library->l_addr, {search.segments.begin(), search.segments.end()}};
+  return {search.segments.begin(), search.segments.end()};
 }
 
 uintptr_t page_bytes() { return getpagesize(); }
@@ -61,8 +53,9 @@ void replace_with_copy(std::span<char> pages, int protection) {
 
 }  // namespace
 
-void detach_from_file(void* handle) {
-  const auto [base, segments] = image_of(handle);
+void detach_from_file(const link_map& library) {
+  const uintptr_t base = library.l_addr;
+  const std::vector<Segment> segments = segments_of(library);
   for (const Segment& segment : segments) {
     if (segment.p_type != PT_LOAD || segment.p_filesz == 0) continue;
     const uintptr_t first = base + segment.p_vaddr;

@@ -1,7 +1,5 @@
 #include "registry/inode_holds.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <sys/mman.h>
 
 #include <map>
@@ -34,13 +32,11 @@ int mark_as_used(dl_phdr_info* library, size_t /*size*/, void* /*data*/) {
 
 }  // namespace
 
-void hold_inode(const Descriptor& file, void* handle) {
-  link_map* library = nullptr;
-  dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library));
+void hold_inode(const Descriptor& file, const link_map& library) {
   void* const page = mmap(nullptr, 1, PROT_NONE, MAP_PRIVATE, file.get(), 0);
   check_system(page != MAP_FAILED);
   const std::scoped_lock lock(mutex);
-  holds().emplace(library->l_addr, Hold{page});
+  holds().emplace(library.l_addr, Hold{page});
 }
 
 void release_unused_inodes() {

@@ -2,12 +2,14 @@
 // which the loader would then take for the old library. So the inode is held meanwhile.
 #pragma once
 
+#include <link.h>
+
 #include "base/descriptor.hpp"
 
 namespace opdock::detail {
 
-/// Holds the inode of the file that `dlopen` loaded as `handle`.
-void hold_inode(const Descriptor& file, void* handle);
+/// Holds the inode of the file that was loaded as `library`.
+void hold_inode(const Descriptor& file, const link_map& library);
 
 /// Lets go of those whose libraries have left the process. A library can outlast its `dlclose`, for
 /// good or while another thread has it open, so this looks at all of them.

@@ -125,8 +125,10 @@ class OpenLibrary {
     const fs::path name = is_loaded(path) ? new_spelling(path) : path;
     if (is_loaded(name)) return false;
     load_in_place(name);
-    hold_inode(file.descriptor(), library_.native());
-    detach_from_file(library_.native());
+    link_map* loaded = nullptr;
+    dlinfo(library_.native(), RTLD_DI_LINKMAP, static_cast<void*>(&loaded));
+    hold_inode(file.descriptor(), *loaded);
+    detach_from_file(*loaded);
     return true;
   }
 

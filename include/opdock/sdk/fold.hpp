@@ -49,7 +49,7 @@ struct FoldLoops {
   template <bool Rows>
   static int reduce(const void* state, const od_block* whole, void* accumulators, od_run* run) {
     using Block = FoldBlock<T, fold_arity<F, T>, Rows>;
-    constexpr bool has_block = requires(const F& f, const Block& block) { f.block(block); };
+    constexpr bool has_block = FoldsBlocks<const F&, Block>;
     return guarded(run, [&] {
       const LocalCopy<F> f = *static_cast<const F*>(state);
       if (whole->n == 0) {

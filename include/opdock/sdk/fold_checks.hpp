@@ -34,8 +34,8 @@ template <class F, class T>
 inline constexpr size_t fold_arity = step_arity<const F&, T, T>() > 0 ? step_arity<const F&, T, T>()
                                                                       : 1;
 
-template <class Ref, class T, size_t Inputs>
-concept FoldsBlocks = requires(Ref f, const FoldBlock<T, Inputs, true>& block) { f.block(block); };
+template <class Ref, class Block>
+concept FoldsBlocks = requires(Ref f, const Block& block) { f.block(block); };
 
 template <class Ref, class A>
 concept Finishes = requires(Ref f, A total, int64_t count) { f.finish(total, count); } ||
@@ -76,11 +76,11 @@ constexpr bool is_sound_fold(Types<First, Rest...> /*list*/) {
     static_assert(never, "opdock: give the functor `template <class T> A identity() const`");
   } else {
     using A = AccumulatorOf<F, First>;
-    constexpr size_t inputs = fold_arity<F, First>;
-    constexpr bool has_block = FoldsBlocks<const F&, First, inputs>;
+    using Block = FoldBlock<First, fold_arity<F, First>, true>;
+    constexpr bool has_block = FoldsBlocks<const F&, Block>;
     if constexpr (!std::is_trivially_copyable_v<A>) {
       static_assert(never, "opdock: make the accumulator a number, or a struct of numbers");
-    } else if constexpr (!has_block && FoldsBlocks<F&, First, inputs>) {
+    } else if constexpr (!has_block && FoldsBlocks<F&, Block>) {
       static_assert(never, "opdock: mark the functor's block const");
     } else if constexpr (!has_block && step_arity<const F&, First, First>() == 0) {
       static_assert(never, "opdock: give the functor `A step(A total, T x...) const`");

@@ -91,10 +91,9 @@ inline constexpr uint32_t widened_types =
   _Pragma("GCC unroll 1")
 #endif
 
-template <class F, class Out, class... In>
-concept HasBlock = requires(const F& f, Stretch stretch, Out* out, const In*... in) {
-  f.block(stretch, out, in...);
-};
+template <class Ref, class Out, class... In>
+concept HasBlock =
+    requires(Ref f, Stretch stretch, Out* out, const In*... in) { f.block(stretch, out, in...); };
 
 /// A copy on the stack cannot alias the output, so its members stay in registers.
 template <class F>
@@ -150,8 +149,8 @@ struct MapLoops<F, Out(In...)> {
 
   static constexpr MapLoop describe() {
     MapLoop loop{{dtype_of<In>()...}, dtype_of<Out>(), Stamps<&all>::template table<widest>(), {}};
-    if constexpr (std::same_as<Types<In...>, Types<float, float>> && !HasBlock<F, Out, In...> &&
-                  widest > Isa::baseline)
+    if constexpr (std::same_as<Types<In...>, Types<float, float>> &&
+                  !HasBlock<const F&, Out, In...> && widest > Isa::baseline)
       loop.uniform = Stamps<&uniform>::template table<widest>();
     return loop;
   }
@@ -163,7 +162,7 @@ struct MapLoops<F, Out(In...)> {
   [[gnu::always_inline]] static void apply(const F& f, Stretch stretch, Out* out,
                                            [[maybe_unused]] const void* const* in,
                                            std::index_sequence<I...> /*indices*/) {
-    if constexpr (HasBlock<F, Out, In...>) {
+    if constexpr (HasBlock<const F&, Out, In...>) {
       f.block(stretch, out, static_cast<const In*>(in[I])...);
     } else {
       loop(f, stretch.size, out, static_cast<const In*>(in[I])...);
@@ -184,10 +183,7 @@ using Repeat = T;
 
 /// Whether F, which is a reference, has a kernel for these inputs.
 template <class F, class T, class... In>
-concept Maps =
-    std::is_invocable_v<F, In...> ||
-    requires(F f, Stretch stretch, T* out, const In*... in) { f.block(stretch, out, in...); } ||
-    requires(F f, Stretch stretch, bool* out, const In*... in) { f.block(stretch, out, in...); };
+concept Maps = std::is_invocable_v<F, In...> || HasBlock<F, T, In...> || HasBlock<F, bool, In...>;
 
 /// Stops the build, once, for a functor that does not fit its call.
 template <class F, bool IfNotConst>
@@ -210,7 +206,8 @@ constexpr auto returned_for() {
     using Result = std::invoke_result_t<const F&, Repeat<T, Operand>...>;
     return std::type_identity<std::remove_cvref_t<Result>>{};
   } else {
-    return std::type_identity<std::conditional_t<HasBlock<F, T, Repeat<T, Operand>...>, T, bool>>{};
+    constexpr bool keeps_type = HasBlock<const F&, T, Repeat<T, Operand>...>;
+    return std::type_identity<std::conditional_t<keeps_type, T, bool>>{};
   }
 }
 
