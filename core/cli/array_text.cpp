@@ -1,9 +1,8 @@
 #include "cli/array_text.hpp"
 
 #include <cmath>
+#include <opdock/message.hpp>
 #include <utility>
-
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -181,7 +180,7 @@ std::string index_text(const Shape& shape, int64_t position) {
   Shape index(shape.size());
   for (size_t axis = shape.size(); axis-- > 0; position /= shape[axis])
     index[axis] = position % shape[axis];
-  return detail::to_text(index);
+  return to_text(index);
 }
 
 }  // namespace opdock::cli

@@ -5,9 +5,8 @@
 
 #include <cstring>
 #include <fstream>
+#include <opdock/message.hpp>
 #include <span>
-
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 

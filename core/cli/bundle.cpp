@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <fstream>
+#include <opdock/message.hpp>
 #include <set>
 
 #include "base/descriptor.hpp"
@@ -12,7 +13,6 @@
 #include "cli/output.hpp"
 #include "cli/survey.hpp"
 #include "io/deferred_signals.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 namespace {

@@ -1,12 +1,13 @@
 // opdock check. Only child processes load the plugin under test.
 #include <dlfcn.h>
 
+#include <opdock/message.hpp>
+
 #include "cli/arguments.hpp"
 #include "cli/check/exercise.hpp"
 #include "cli/check/isolation.hpp"
 #include "cli/op_info.hpp"
 #include "cli/output.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 namespace {

@@ -2,12 +2,12 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <opdock/message.hpp>
 #include <opdock/runtime.hpp>
 #include <opdock/weights_format.hpp>
 
 #include "cli/arguments.hpp"
 #include "cli/commands.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 namespace {

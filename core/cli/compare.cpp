@@ -1,17 +1,17 @@
 #include "cli/compare.hpp"
 
 #include <cmath>
+#include <opdock/message.hpp>
 
 #include "cli/array_text.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 
 std::optional<std::string> difference(const Tensor& got, const Tensor& want, double rtol,
                                       double atol) {
   if (got.shape() != want.shape())
-    return fmt::format("got {}, but expected {}", detail::to_text(got.dtype(), got.shape()),
-                       detail::to_text(want.dtype(), want.shape()));
+    return fmt::format("got {}, but expected {}", to_text(got.dtype(), got.shape()),
+                       to_text(want.dtype(), want.shape()));
   const auto x = got.to_vector<double>();
   const auto y = want.to_vector<double>();
   // A double cannot tell large integers apart.

@@ -1,7 +1,8 @@
 #include "cli/dot.hpp"
 
+#include <opdock/message.hpp>
+
 #include "cli/output.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -36,7 +37,7 @@ void print_node(const detail::Model& model, size_t index) {
     if (variable.kind != Variable::Kind::constant) {
       fmt::print("  {} -> node{};\n", vertex_of(model, input), index);
     } else if (const auto& value = variable.value) {
-      lines.push_back(variable.name + ": " + detail::to_text(value->dtype(), value->shape()));
+      lines.push_back(variable.name + ": " + to_text(value->dtype(), value->shape()));
     }
   }
   for (const int control : node.controls)

@@ -1,11 +1,11 @@
 #include "cli/files.hpp"
 
 #include <opdock/io.hpp>
+#include <opdock/message.hpp>
 
 #include "base/descriptor.hpp"
 #include "cli/commands.hpp"
 #include "graph/model.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 

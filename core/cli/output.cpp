@@ -51,7 +51,7 @@ void print_table(const std::vector<Words>& rows, std::string_view alignment,
 }
 
 void print_result(std::string_view label, const Tensor& result) {
-  fmt::print("{}: {}\n{}\n", visible(label), detail::to_text(result.dtype(), result.shape()),
+  fmt::print("{}: {}\n{}\n", visible(label), to_text(result.dtype(), result.shape()),
              array_text(result));
 }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <opdock/io.hpp>
+#include <opdock/message.hpp>
 
 #include "cli/commands.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 
@@ -12,8 +12,6 @@ std::string join(const Words& words, std::string_view separator);
 
 /// "1 op" or "2 ops".
 std::string counted(size_t count, std::string_view noun);
-
-using detail::visible;
 
 /// The text as one word of a shell's command, quoted if need be.
 std::string shell_word(std::string_view text);

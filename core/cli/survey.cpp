@@ -1,12 +1,12 @@
 #include "cli/survey.hpp"
 
 #include <algorithm>
+#include <opdock/message.hpp>
 #include <set>
 
 #include "cli/op_info.hpp"
 #include "cli/output.hpp"
 #include "graph/rehearsal.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 

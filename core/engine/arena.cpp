@@ -1,9 +1,9 @@
 #include "engine/arena.hpp"
 
 #include <map>
+#include <opdock/message.hpp>
 #include <set>
 
-#include "tensor/fail.hpp"
 #include "tensor/memory.hpp"
 
 namespace opdock::detail {

@@ -1,8 +1,9 @@
 // Adding whole ops to a builder, and finishing it.
 #include "engine/builder.hpp"
 
+#include <opdock/message.hpp>
+
 #include "engine/rewrites.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <opdock/message.hpp>
 
-#include "tensor/fail.hpp"
 #include "tensor/memory.hpp"
 
 namespace opdock::detail {

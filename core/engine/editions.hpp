@@ -3,8 +3,7 @@
 
 #include <memory>
 #include <opdock/graph.hpp>
-
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
 namespace opdock::detail {
 

@@ -1,9 +1,9 @@
 // The host's side of od_call: what an op's factory sees and may do.
 #include <forward_list>
+#include <opdock/message.hpp>
 
 #include "engine/builder.hpp"
 #include "registry/boundary.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

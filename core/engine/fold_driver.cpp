@@ -3,9 +3,9 @@
 #include <bit>
 #include <numeric>
 
+#include "base/threads.hpp"
 #include "engine/chain.hpp"
 #include "engine/fold_geometry.hpp"
-#include "engine/threads.hpp"
 #include "tensor/memory.hpp"
 #include "tensor/tile.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <opdock/runtime.hpp>
 
-#include "engine/threads.hpp"
+#include "base/threads.hpp"
 #include "registry/boundary.hpp"
 
 namespace opdock::detail {

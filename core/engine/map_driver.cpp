@@ -2,8 +2,8 @@
 // operands into cache-sized blocks.
 #include <numeric>
 
+#include "base/threads.hpp"
 #include "engine/chain.hpp"
-#include "engine/threads.hpp"
 #include "tensor/loops.hpp"
 #include "tensor/memory.hpp"
 #include "tensor/tile.hpp"

@@ -1,9 +1,9 @@
 #include "engine/prepared.hpp"
 
 #include <cstring>
+#include <opdock/message.hpp>
 
 #include "engine/builder.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

@@ -1,10 +1,10 @@
 // The builder's views and steps, with the checks that keep a factory inside its memory.
 #include <algorithm>
 #include <cstring>
+#include <opdock/message.hpp>
 
 #include "engine/builder.hpp"
 #include "tensor/cast.hpp"
-#include "tensor/fail.hpp"
 #include "tensor/memory.hpp"
 
 namespace opdock::detail {

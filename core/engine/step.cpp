@@ -1,9 +1,9 @@
 #include "engine/step.hpp"
 
 #include <algorithm>
+#include <opdock/message.hpp>
 
 #include "registry/names.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 

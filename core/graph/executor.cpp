@@ -1,9 +1,10 @@
 #include "graph/executor.hpp"
 
+#include <opdock/message.hpp>
+
 #include "graph/loops.hpp"
 #include "graph/stopping.hpp"
 #include "graph/tensor_lists.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

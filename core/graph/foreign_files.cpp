@@ -1,8 +1,7 @@
 #include "graph/foreign_files.hpp"
 
+#include <opdock/message.hpp>
 #include <string_view>
-
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

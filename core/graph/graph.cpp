@@ -1,11 +1,11 @@
 // The public face of a graph: names go in, and tensors come out.
 #include <fstream>
+#include <opdock/message.hpp>
 
 #include "engine/editions.hpp"
 #include "graph/executor.hpp"
 #include "graph/saved_file.hpp"
 #include "registry/names.hpp"
-#include "tensor/fail.hpp"
 #include "tensor/memory.hpp"
 
 namespace opdock {
@@ -200,8 +200,8 @@ void Graph::run_into_any(const NamedTensors& inputs, const NamedTensors& outputs
     const Tensor& given = outputs.at(label);
     if (given.dtype() != result.dtype() || given.shape() != result.shape())
       detail::throw_error("'{}' is {}, but the tensor given for it is {}", label,
-                          detail::to_text(result.dtype(), result.shape()),
-                          detail::to_text(given.dtype(), given.shape()));
+                          to_text(result.dtype(), result.shape()),
+                          to_text(given.dtype(), given.shape()));
     if (given.data() != result.data()) given.copy_from(result);
   }
 }

@@ -1,9 +1,9 @@
 #include "graph/importer_faults.hpp"
 
+#include <opdock/message.hpp>
 #include <set>
 
 #include "graph/model.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <map>
-
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
 namespace opdock::detail {
 namespace {

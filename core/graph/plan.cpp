@@ -1,9 +1,9 @@
 #include "graph/plan.hpp"
 
 #include <algorithm>
+#include <opdock/message.hpp>
 
 #include "graph/stopping.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

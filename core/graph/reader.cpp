@@ -1,8 +1,8 @@
 // Reads the variables and nodes of a graph file, and links them.
 #include <algorithm>
+#include <opdock/message.hpp>
 
 #include "graph/saved_nodes.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

@@ -1,7 +1,8 @@
 #include "graph/saved_file.hpp"
 
+#include <opdock/message.hpp>
+
 #include "graph/foreign_files.hpp"
-#include "tensor/fail.hpp"
 #include "tensor/nd4j_array.hpp"
 
 namespace opdock::detail {

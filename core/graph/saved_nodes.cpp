@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <opdock/legacy_op_mapper.hpp>
+#include <opdock/message.hpp>
 
 #include "registry/binding.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

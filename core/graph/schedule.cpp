@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <opdock/message.hpp>
 
 #include "graph/loops.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

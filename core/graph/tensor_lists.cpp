@@ -1,9 +1,9 @@
 #include "graph/tensor_lists.hpp"
 
 #include <numeric>
+#include <opdock/message.hpp>
 
 #include "engine/constants.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

@@ -1,11 +1,11 @@
 // Opens array files, tells their formats apart, and puts the path into errors.
 #include <sys/stat.h>
 
+#include <opdock/message.hpp>
 #include <utility>
 
 #include "io/formats.hpp"
 #include "io/write_whole.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock {
 namespace {

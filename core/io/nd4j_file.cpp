@@ -1,6 +1,7 @@
 // The files of `Nd4j.write` and `Nd4j.saveBinary`: two big-endian buffers, shape info and elements.
+#include <opdock/message.hpp>
+
 #include "io/formats.hpp"
-#include "tensor/fail.hpp"
 #include "tensor/nd4j_array.hpp"
 
 namespace opdock::detail {

@@ -1,11 +1,11 @@
 // NumPy's .npy format: a magic string, a version, a Python dict literal, and the elements.
 #include <bit>
 #include <charconv>
+#include <opdock/message.hpp>
 #include <optional>
 #include <ranges>
 
 #include "io/formats.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

@@ -2,11 +2,11 @@
 #include <minizip/zip.h>
 #include <zlib.h>
 
+#include <opdock/message.hpp>
 #include <set>
 
 #include "io/formats.hpp"
 #include "io/zip_directory.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

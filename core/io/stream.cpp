@@ -4,8 +4,8 @@
 #include <sys/mman.h>
 
 #include <array>
+#include <opdock/message.hpp>
 
-#include "tensor/fail.hpp"
 #include "tensor/nd4j_array.hpp"
 
 namespace opdock::detail {

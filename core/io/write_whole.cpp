@@ -4,12 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <opdock/message.hpp>
 #include <optional>
 #include <random>
 
 #include "io/deferred_signals.hpp"
 #include "io/stream.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "io/zip_directory.hpp"
 
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
 namespace opdock::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "registry/boundary.hpp"
 
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
 namespace opdock::detail {
 namespace {

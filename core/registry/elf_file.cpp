@@ -3,8 +3,7 @@
 #include <sys/sendfile.h>
 
 #include <cstring>
-
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
 // The linker's name for this library's own header.
 extern "C" const ElfW(Ehdr) __ehdr_start;

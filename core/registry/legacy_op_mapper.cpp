@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <opdock/error.hpp>
 #include <opdock/legacy_op_mapper.hpp>
-
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
 namespace opdock {
 namespace {

@@ -14,6 +14,7 @@
 #include <boost/dll/shared_library.hpp>
 #include <cfenv>
 #include <mutex>
+#include <opdock/message.hpp>
 #include <optional>
 #include <set>
 
@@ -21,7 +22,6 @@
 #include "registry/detach.hpp"
 #include "registry/elf_file.hpp"
 #include "registry/inode_holds.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <opdock/message.hpp>
 
 #include "registry/names.hpp"
 #include "registry/state.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock {
 namespace {
@@ -35,7 +35,7 @@ std::optional<int64_t> as_number(std::string_view text) {
     message += fmt::format(", and no category '{}'", op.substr(0, slash));
   if (names.empty()) message += "; no plugin is loaded";
   if (!as_number(op.substr(slash + 1))) message += detail::suggest(op, names);
-  throw OpNotFound(detail::visible(message) + detail::load_failures(registry));
+  throw OpNotFound(visible(message) + detail::load_failures(registry));
 }
 
 }  // namespace
@@ -73,7 +73,7 @@ std::optional<OpClass> Registry::find(std::string_view op) const {
 
 OpClass Registry::at(Category category, int64_t number) const {
   if (auto op = find(category, number)) return *std::move(op);
-  not_found(*this, detail::to_text({category, number}));
+  not_found(*this, detail::key_text({category, number}));
 }
 
 OpClass Registry::at(Category category, std::string_view name) const {

@@ -94,7 +94,7 @@ const Category* category_named(std::string_view text) {
   return nullptr;
 }
 
-std::string to_text(Key key) { return fmt::format("{}/{}", name(key.category), key.number); }
+std::string key_text(Key key) { return fmt::format("{}/{}", name(key.category), key.number); }
 
 std::string qualified(Category category, std::string_view op_name) {
   return category == custom ? std::string(op_name) : fmt::format("{}/{}", name(category), op_name);

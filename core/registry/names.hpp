@@ -10,7 +10,7 @@ namespace opdock::detail {
 const Category* category_named(std::string_view text);
 
 /// "transform_strict/29".
-std::string to_text(Key key);
+std::string key_text(Key key);
 
 /// "transform_strict/tanh", or the name alone for a custom op.
 std::string qualified(Category category, std::string_view op_name);

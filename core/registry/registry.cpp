@@ -1,10 +1,10 @@
 // Changing a registry: loading, adding, unloading and reloading plugins.
 #include <algorithm>
 #include <cstdlib>
+#include <opdock/message.hpp>
 
 #include "registry/staging.hpp"
 #include "registry/state.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock {
 

@@ -1,10 +1,10 @@
 #include "registry/staging.hpp"
 
 #include <algorithm>
+#include <opdock/message.hpp>
 #include <opdock/registry.hpp>
 
 #include "registry/boundary.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock {
 namespace detail {

@@ -1,9 +1,9 @@
 #include "registry/table.hpp"
 
 #include <algorithm>
+#include <opdock/message.hpp>
 
 #include "registry/names.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::detail {
 namespace {
@@ -57,7 +57,7 @@ void Table::bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op
     }
   };
   if (const Binding* base = base_of(stack.get()); base != nullptr && !op.overrides())
-    refuse_clash(base, key.category == Category::custom ? "the name " + op.name : to_text(key));
+    refuse_clash(base, key.category == Category::custom ? "the name " + op.name : key_text(key));
   claim_name(op.name);
   for (const std::string& alias : op.aliases) claim_name(alias);
   stack = op.overrides() ? std::make_shared<Binding>(plugin, &op, key, beneath)

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
-
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
 namespace opdock::detail {
 namespace {

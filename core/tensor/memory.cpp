@@ -4,8 +4,7 @@
 #include <sys/sysinfo.h>
 
 #include <cstdlib>
-
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
 namespace opdock::detail {
 namespace {

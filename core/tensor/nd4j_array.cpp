@@ -2,8 +2,7 @@
 
 #include <bit>
 #include <cstring>
-
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
 namespace opdock::detail {
 namespace {

@@ -1,9 +1,9 @@
 #include <cstring>
+#include <opdock/message.hpp>
 #include <opdock/runtime.hpp>
 #include <opdock/tensor.hpp>
 
 #include "tensor/cast.hpp"
-#include "tensor/fail.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/loops.hpp"
 #include "tensor/memory.hpp"

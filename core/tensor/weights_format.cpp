@@ -1,6 +1,5 @@
+#include <opdock/message.hpp>
 #include <opdock/weights_format.hpp>
-
-#include "tensor/fail.hpp"
 
 namespace opdock {
 

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <opdock/message.hpp>
 #include <random>
 
 #include "support/support.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::test {
 namespace {
@@ -15,8 +15,8 @@ namespace {
 template <class Alike>
 Verdict compare(const Tensor& got, const Tensor& want, Alike alike) {
   if (got.dtype() != want.dtype() || got.shape() != want.shape()) {
-    return failed(fmt::format("got {}, want {}", detail::to_text(got.dtype(), got.shape()),
-                              detail::to_text(want.dtype(), want.shape())));
+    return failed(fmt::format("got {}, want {}", to_text(got.dtype(), got.shape()),
+                              to_text(want.dtype(), want.shape())));
   }
   const Tensor dense_got = got.contiguous();
   const Tensor dense_want = want.contiguous();

@@ -9,9 +9,9 @@
 
 #include <csignal>
 #include <cstring>
+#include <opdock/message.hpp>
 
 #include "cli/check/memory.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/check/sample.hpp"
 
 #include <numeric>
+#include <opdock/message.hpp>
 
 #include "cli/arguments.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 using detail::ensure;
 
 std::string compact(const Shape& shape) {
-  std::string text = detail::to_text(shape);
+  std::string text = to_text(shape);
   std::erase(text, ' ');
   return text;
 }

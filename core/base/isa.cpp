@@ -1,9 +1,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdlib>
+#include <opdock/message.hpp>
 #include <opdock/runtime.hpp>
-
-#include "tensor/fail.hpp"
 
 #ifdef __x86_64__
 #include <cpuid.h>

@@ -1,4 +1,4 @@
-// Throwing an Error whose message shows shapes and types.
+// Shapes, types and names as opdock's messages show them.
 #pragma once
 
 #include <fmt/core.h>
@@ -6,7 +6,7 @@
 #include <opdock/error.hpp>
 #include <string>
 
-namespace opdock::detail {
+namespace opdock {
 
 /// "[2, 3]".
 OPDOCK_API std::string to_text(const Shape& shape);
@@ -17,6 +17,8 @@ OPDOCK_API std::string to_text(DType dtype, const Shape& shape);
 /// The text with control characters and bytes that are not UTF-8 written as escapes, so that a name
 /// from a file can neither cut nor split a message, nor steer a terminal.
 OPDOCK_API std::string visible(std::string_view text);
+
+namespace detail {
 
 // How a message shows a value. A `const char*` is text of our own, and is shown as it is.
 inline std::string printable(std::string_view text) { return visible(text); }
@@ -42,4 +44,5 @@ void ensure(bool condition, const char* message, const Values&... values) {
     throw_error(message, values...);
 }
 
-}  // namespace opdock::detail
+}  // namespace detail
+}  // namespace opdock

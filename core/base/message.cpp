@@ -1,6 +1,6 @@
-#include "tensor/fail.hpp"
+#include <opdock/message.hpp>
 
-namespace opdock::detail {
+namespace opdock {
 
 std::string to_text(const Shape& shape) {
   std::string text;
@@ -22,4 +22,4 @@ std::string visible(std::string_view text) {
   return shown;
 }
 
-}  // namespace opdock::detail
+}  // namespace opdock

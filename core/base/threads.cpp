@@ -1,17 +1,17 @@
-#include "engine/threads.hpp"
+#include "base/threads.hpp"
 
 #include <pthread.h>
 
 #include <atomic>
 #include <charconv>
 #include <cstdlib>
+#include <opdock/message.hpp>
 #include <opdock/runtime.hpp>
 #include <utility>
 
 #include "base/cpu_count.hpp"
 #include "base/float_mode.hpp"
 #include "base/pool.hpp"
-#include "tensor/fail.hpp"
 
 namespace opdock {
 namespace {
