@@ -30,7 +30,7 @@ class Chain {
 
   /// `slots` holds the reads and gets the results. False if a kernel failed.
   bool evaluate(Slots& slots, std::byte* scratch, void* out, int64_t first, int64_t n,
-                Frame& frame) const {
+                Runner& runner) const {
     for (const Call& call : calls_) {
       const void* in[OD_MAX_OPERANDS];
       in[0] = slots[call.sources[0]];
@@ -38,7 +38,7 @@ class Chain {
       for (int k = 2; k < call.count; ++k) in[k] = slots[call.sources[k]];
       void* target = call.offset < 0 ? out : scratch + call.offset;
       slots[call.slot] = target;
-      if (!frame.succeeded(call.function(call.state, in, target, first, n, &frame), *call.kernel))
+      if (!runner.succeeded(call.function(call.state, in, target, first, n, &runner), *call.kernel))
         return false;
     }
     return true;

@@ -20,9 +20,9 @@ void run_now(Step step, const std::vector<Buffer>& buffers, Target target) {
   const std::unique_ptr<Launch> launch = compile(step, place);
   const auto scratch = allocate_bytes(launch->scratch_bytes);
   const intptr_t no_base = 0;
-  Frame frame(&no_base, scratch.get(), nullptr, target.threads);
-  launch->run(frame);
-  frame.throw_if_failed();
+  Runner runner(&no_base, scratch.get(), nullptr, target.threads);
+  launch->run(runner);
+  runner.throw_if_failed();
 }
 
 /// For each step from `first_step` on, whether it can run now. A buffer that several steps write is

@@ -84,9 +84,9 @@ class Absorber {
         column[channel] = first[channel * step];
     }
     std::vector<float> out(pair.channels());
-    Frame frame(nullptr, nullptr, nullptr, 1);
+    Runner runner(nullptr, nullptr, nullptr, 1);
     const Kernel& kernel = *pair.instruction().kernel;
-    if (kernel.map.map(kernel.state.get(), in.data(), out.data(), 0, pair.channels(), &frame) != 0)
+    if (kernel.map.map(kernel.state.get(), in.data(), out.data(), 0, pair.channels(), &runner) != 0)
       return {};
     return out;
   }

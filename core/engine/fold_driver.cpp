@@ -66,20 +66,20 @@ class Fold : public Launch {
     scratch_bytes = worker_bytes_ * workers_ + parts_ * accumulator_bytes_;
   }
 
-  void run(Frame& frame) const override {
+  void run(Runner& runner) const override {
     const int64_t groups = tiles_ * turns_of(shape_.kept);
     if (parts_ > 0) {
       for (int64_t index = 0; index < groups; ++index)
-        if (!fold_by_subtrees(frame, group_at(frame, index))) return;
+        if (!fold_by_subtrees(runner, group_at(runner, index))) return;
       return;
     }
     in_parallel(workers_, groups, [&](int64_t begin, int64_t end, int worker) {
-      std::byte* scratch = frame.scratch + worker * worker_bytes_;
+      std::byte* scratch = runner.scratch + worker * worker_bytes_;
       for (int64_t index = begin; index < end; ++index) {
-        const Group group = group_at(frame, index);
+        const Group group = group_at(runner, index);
         std::byte* stack = scratch + stack_offset_;
-        if (!fold_blocks(frame, group, 0, blocks_, stack, stack + accumulator_bytes_, scratch) ||
-            !finish(frame, group, stack, scratch))
+        if (!fold_blocks(runner, group, 0, blocks_, stack, stack + accumulator_bytes_, scratch) ||
+            !finish(runner, group, stack, scratch))
           return;
       }
     });
@@ -99,8 +99,8 @@ class Fold : public Launch {
     std::array<std::byte*, most_reads + 1> data;
   };
 
-  const Loop& inner() const { return shape_.by_rows ? shape_.along : shape_.lanes; }
-  const Loop& outer() const { return shape_.by_rows ? shape_.lanes : shape_.along; }
+  const Sweep& inner() const { return shape_.by_rows ? shape_.along : shape_.lanes; }
+  const Sweep& outer() const { return shape_.by_rows ? shape_.lanes : shape_.along; }
 
   /// A fold kernel takes rows at any pitch, but a chain needs them to follow each other.
   bool is_gathered(const Step& step, size_t read) const {
@@ -122,7 +122,7 @@ class Fold : public Launch {
     return std::min({width, shape_.lanes.size, int64_t{OD_MAX_LANES}});
   }
 
-  Group group_at(const Frame& frame, int64_t index) const {
+  Group group_at(const Runner& runner, int64_t index) const {
     const int64_t lane = (shape_.kept.empty() ? index : index % tiles_) * width_;
     std::array<int64_t, most_reads + 1> offsets;
     for (size_t k = 0; k < operands_.size(); ++k) offsets[k] = lane * shape_.lanes.strides[k];
@@ -130,11 +130,11 @@ class Fold : public Launch {
     Group group;
     group.lanes = std::min(width_, shape_.lanes.size - lane);
     for (size_t k = 0; k < operands_.size(); ++k)
-      group.data[k] = frame.at(operands_[k].address) + offsets[k] * operands_[k].width;
+      group.data[k] = runner.at(operands_[k].address) + offsets[k] * operands_[k].width;
     return group;
   }
 
-  bool fold_block(Frame& frame, const Group& group, int64_t index, std::byte* accumulators,
+  bool fold_block(Runner& runner, const Group& group, int64_t index, std::byte* accumulators,
                   std::byte* scratch) const {
     const bool nested = !shape_.reduced.empty() && count_ > 0;
     const int64_t turn = nested ? index / segments_ : 0;
@@ -160,7 +160,7 @@ class Fold : public Launch {
       slots[k] = tile.data;
       pitches[k] = tile.pitch;
     }
-    if (fused_ && n > 0 && !chain_.evaluate(slots, scratch, nullptr, 0, rows * columns, frame))
+    if (fused_ && n > 0 && !chain_.evaluate(slots, scratch, nullptr, 0, rows * columns, runner))
       return false;
     const void* in[OD_MAX_OPERANDS];
     int64_t pitch[OD_MAX_OPERANDS];
@@ -170,57 +170,58 @@ class Fold : public Launch {
     }
     const od_block block{in, pitch, turn * shape_.along.size + start, n, group.lanes};
     const auto function = shape_.by_rows ? kernel_->fold.rows : kernel_->fold.columns;
-    return frame.succeeded(function(kernel_->state.get(), &block, accumulators, &frame), *kernel_);
+    return runner.succeeded(function(kernel_->state.get(), &block, accumulators, &runner),
+                            *kernel_);
   }
 
-  bool merge(Frame& frame, const Group& group, std::byte* into, const std::byte* later) const {
-    return frame.succeeded(
-        kernel_->fold.merge(kernel_->state.get(), into, later, group.lanes, &frame), *kernel_);
+  bool merge(Runner& runner, const Group& group, std::byte* into, const std::byte* later) const {
+    return runner.succeeded(
+        kernel_->fold.merge(kernel_->state.get(), into, later, group.lanes, &runner), *kernel_);
   }
 
   /// Folds the blocks [begin, end) into `into`, using the accumulators from `spare` on.
-  bool fold_blocks(Frame& frame, const Group& group, int64_t begin, int64_t end, std::byte* into,
+  bool fold_blocks(Runner& runner, const Group& group, int64_t begin, int64_t end, std::byte* into,
                    std::byte* spare, std::byte* scratch) const {
-    if (end - begin == 1) return fold_block(frame, group, begin, into, scratch);
+    if (end - begin == 1) return fold_block(runner, group, begin, into, scratch);
     const int64_t middle = std::midpoint(begin, end);
-    return fold_blocks(frame, group, begin, middle, into, spare, scratch) &&
-           fold_blocks(frame, group, middle, end, spare, spare + accumulator_bytes_, scratch) &&
-           merge(frame, group, into, spare);
+    return fold_blocks(runner, group, begin, middle, into, spare, scratch) &&
+           fold_blocks(runner, group, middle, end, spare, spare + accumulator_bytes_, scratch) &&
+           merge(runner, group, into, spare);
   }
 
-  bool fold_by_subtrees(Frame& frame, const Group& group) const {
-    std::byte* partial = frame.scratch + worker_bytes_ * workers_;
+  bool fold_by_subtrees(Runner& runner, const Group& group) const {
+    std::byte* partial = runner.scratch + worker_bytes_ * workers_;
     std::atomic<bool> sound = true;
     in_parallel(workers_, parts_, [&](int64_t first, int64_t last, int worker) {
-      std::byte* scratch = frame.scratch + worker * worker_bytes_;
+      std::byte* scratch = runner.scratch + worker * worker_bytes_;
       for (int64_t part = first; part < last; ++part) {
         int64_t begin = 0;
         int64_t end = blocks_;
         for (int64_t bit = parts_ / 2; bit > 0; bit /= 2)
           ((part & bit) != 0 ? begin : end) = std::midpoint(begin, end);
-        if (!fold_blocks(frame, group, begin, end, partial + part * accumulator_bytes_,
+        if (!fold_blocks(runner, group, begin, end, partial + part * accumulator_bytes_,
                          scratch + stack_offset_, scratch))
           sound = false;
       }
     });
     for (int64_t gap = 1; gap < parts_; gap *= 2)
       for (int64_t part = 0; part < parts_; part += 2 * gap)
-        if (!sound || !merge(frame, group, partial + part * accumulator_bytes_,
+        if (!sound || !merge(runner, group, partial + part * accumulator_bytes_,
                              partial + (part + gap) * accumulator_bytes_))
           return false;
-    return finish(frame, group, partial, frame.scratch);
+    return finish(runner, group, partial, runner.scratch);
   }
 
-  bool finish(Frame& frame, const Group& group, const std::byte* accumulators,
+  bool finish(Runner& runner, const Group& group, const std::byte* accumulators,
               std::byte* scratch) const {
     const Operand& write = operands_.back();
     std::byte* target = group.data[operands_.size() - 1];
     std::byte* out = write.buffer < 0 ? target : scratch + write.buffer;
     const int status =
-        kernel_->fold.finish(kernel_->state.get(), accumulators, out, count_, group.lanes, &frame);
+        kernel_->fold.finish(kernel_->state.get(), accumulators, out, count_, group.lanes, &runner);
     if (write.buffer >= 0)
       write.copy({target, 0, shape_.lanes.strides.back()}, {out, 0, 1}, 1, group.lanes);
-    return frame.succeeded(status, *kernel_);
+    return runner.succeeded(status, *kernel_);
   }
 
   std::shared_ptr<const Kernel> kernel_;

@@ -9,21 +9,21 @@ namespace {
 constexpr int64_t long_run = 32;   // Enough elements for vectors along them to pay.
 constexpr int64_t few_lanes = 16;  // Too few results for vectors across them.
 
-int64_t spacing(const Loop& loop, size_t guides) {
+int64_t spacing(const Sweep& sweep, size_t guides) {
   int64_t widest = 0;
-  for (size_t k = 0; k < guides; ++k) widest = std::max(widest, std::abs(loop.strides[k]));
+  for (size_t k = 0; k < guides; ++k) widest = std::max(widest, std::abs(sweep.strides[k]));
   return widest;
 }
 
-/// Replaces the guides' strides by those of `views`. False if one crosses the loop unevenly.
-bool retarget(Loop& loop, const Shape& order, const std::vector<const View*>& views) {
+/// Replaces the guides' strides by those of `views`. False if one crosses the sweep unevenly.
+bool retarget(Sweep& sweep, const Shape& order, const std::vector<const View*>& views) {
   Shape axes = order;
-  std::erase_if(axes, [&](int64_t axis) { return (loop.axes >> axis & 1) == 0; });
+  std::erase_if(axes, [&](int64_t axis) { return (sweep.axes >> axis & 1) == 0; });
   std::vector<const Shape*> strides;
   strides.reserve(views.size());
   for (const View* view : views) strides.push_back(&view->strides);
-  std::vector<Loop> merged = merged_loops(views[0]->shape, axes, strides);
-  loop.strides = take_innermost(merged, views.size()).strides;
+  std::vector<Sweep> merged = merged_sweeps(views[0]->shape, axes, strides);
+  sweep.strides = take_innermost(merged, views.size()).strides;
   return merged.empty();
 }
 
@@ -48,16 +48,16 @@ std::optional<FoldGeometry> fold_geometry(const Step& step) {
   if (positional) std::sort(reduced.begin(), reduced.end());
 
   FoldGeometry geometry;
-  geometry.kept = merged_loops(shape, kept, strides);
+  geometry.kept = merged_sweeps(shape, kept, strides);
   geometry.lanes = take_innermost(geometry.kept, strides.size());
-  geometry.reduced = merged_loops(shape, reduced, strides);
-  std::vector<Loop>& loops = geometry.reduced;
-  if (!positional && !loops.empty() && loops.back().size < long_run) {
-    const auto longest = std::max_element(loops.rbegin(), loops.rend(),
+  geometry.reduced = merged_sweeps(shape, reduced, strides);
+  std::vector<Sweep>& sweeps = geometry.reduced;
+  if (!positional && !sweeps.empty() && sweeps.back().size < long_run) {
+    const auto longest = std::max_element(sweeps.rbegin(), sweeps.rend(),
                                           [](auto& a, auto& b) { return a.size < b.size; });
-    std::swap(*longest, loops.back());
+    std::swap(*longest, sweeps.back());
   }
-  geometry.along = take_innermost(loops, strides.size());
+  geometry.along = take_innermost(sweeps, strides.size());
   const size_t guides = step.guides.size();
   geometry.by_rows = geometry.lanes.size == 1 ||
                      (geometry.along.size >= long_run &&
@@ -69,8 +69,8 @@ std::optional<FoldGeometry> fold_geometry(const Step& step) {
   for (const View& read : step.reads) views.push_back(&read);
   views.push_back(step.writes.data());
   bool even = retarget(geometry.lanes, kept, views) && retarget(geometry.along, reduced, views);
-  for (Loop& loop : geometry.kept) even = even && retarget(loop, kept, views);
-  for (Loop& loop : geometry.reduced) even = even && retarget(loop, reduced, views);
+  for (Sweep& sweep : geometry.kept) even = even && retarget(sweep, kept, views);
+  for (Sweep& sweep : geometry.reduced) even = even && retarget(sweep, reduced, views);
   return even ? std::optional(std::move(geometry)) : std::nullopt;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/step.hpp"
-#include "tensor/loops.hpp"
+#include "tensor/sweeps.hpp"
 
 namespace opdock::detail {
 
@@ -9,11 +9,11 @@ namespace opdock::detail {
 /// neither threads nor fusion change the order of the arithmetic. Strides are those of the reads,
 /// then that of the write.
 struct FoldGeometry {
-  std::vector<Loop> kept;     ///< Over results, outside `lanes`.
-  Loop lanes;                 ///< Over the results of one block.
-  std::vector<Loop> reduced;  ///< Over the elements of one result, outside `along`.
-  Loop along;                 ///< Over the elements of one result in one block.
-  bool by_rows = false;       ///< Vectors run along `along`, not across `lanes`.
+  std::vector<Sweep> kept;     ///< Over results, outside `lanes`.
+  Sweep lanes;                 ///< Over the results of one block.
+  std::vector<Sweep> reduced;  ///< Over the elements of one result, outside `along`.
+  Sweep along;                 ///< Over the elements of one result in one block.
+  bool by_rows = false;        ///< Vectors run along `along`, not across `lanes`.
 };
 
 /// Nothing if one of the step's reads cannot be walked as its guides are.

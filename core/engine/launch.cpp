@@ -12,17 +12,17 @@ Target Target::current(int threads) {
   return {opdock::isa(), threads == 0 ? usual : checked_threads(threads)};
 }
 
-int Frame::record(od_run* run, const char* message, const od_detail* details, int32_t count) {
-  auto& frame = *static_cast<Frame*>(run);
-  if (!frame.has_cause_.exchange(true)) frame.cause_ = format_message(message, details, count);
+int Runner::record(od_run* run, const char* message, const od_detail* details, int32_t count) {
+  auto& runner = *static_cast<Runner*>(run);
+  if (!runner.has_cause_.exchange(true)) runner.cause_ = format_message(message, details, count);
   return OD_FAILED;
 }
 
-int Frame::split(od_run* run, int64_t n, int64_t grain,
-                 int (*body)(void*, int64_t, int64_t, int32_t), void* context) {
+int Runner::split(od_run* run, int64_t n, int64_t grain,
+                  int (*body)(void*, int64_t, int64_t, int32_t), void* context) {
   if (n <= 0) return OD_OK;
   const int64_t parts = n / std::max<int64_t>(grain, 1);
-  const int64_t workers = std::min<int64_t>(parts, static_cast<Frame*>(run)->threads_);
+  const int64_t workers = std::min<int64_t>(parts, static_cast<Runner*>(run)->threads_);
   std::atomic<int> status = OD_OK;
   in_parallel(static_cast<int>(workers), n, [&](int64_t begin, int64_t end, int worker) {
     if (call_plugin(*run, [&] { return body(context, begin, end, worker); }) != OD_OK)
@@ -31,7 +31,7 @@ int Frame::split(od_run* run, int64_t n, int64_t grain,
   return status;
 }
 
-void Frame::throw_failure() const {
+void Runner::throw_failure() const {
   culprit_.load()->origin->fail(has_cause_ ? cause_ : "its kernel failed and gave no reason",
                                 OpFailure::Source::kernel);
 }

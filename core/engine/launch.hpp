@@ -34,10 +34,11 @@ struct Placement {
   }
 };
 
-/// The state of one run, which is also what kernels know as od_run.
-class Frame : public od_run {
+/// Runs the steps of one program once: it has their memory, their draws and the first failure.
+/// Kernels see it as od_run.
+class Runner : public od_run {
  public:
-  Frame(const intptr_t* bases, std::byte* scratch_area, const Generator* draws, int threads)
+  Runner(const intptr_t* bases, std::byte* scratch_area, const Generator* draws, int threads)
       : od_run{sizeof(od_run), {}, nullptr, &record, &split},
         scratch(scratch_area),
         bases_(bases),
@@ -91,8 +92,8 @@ class Launch {
  public:
   virtual ~Launch() = default;
 
-  /// Leaves any failure in the frame.
-  virtual void run(Frame& frame) const = 0;
+  /// Leaves any failure in the runner.
+  virtual void run(Runner& runner) const = 0;
 
   int64_t scratch_bytes = 0;
 };

@@ -4,8 +4,8 @@
 
 #include "base/threads.hpp"
 #include "engine/chain.hpp"
-#include "tensor/loops.hpp"
 #include "tensor/memory.hpp"
+#include "tensor/sweeps.hpp"
 #include "tensor/tile.hpp"
 
 namespace opdock::detail {
@@ -27,8 +27,8 @@ bool pays_to_stream(const Step& step) {
 
 /// The axes of a step as tiles of rows and columns. The write is the last operand.
 struct Geometry {
-  std::vector<Loop> outer;
-  Loop rows, columns;
+  std::vector<Sweep> outer;
+  Sweep rows, columns;
 
   explicit Geometry(const Step& step) {
     const View& write = step.writes[0];
@@ -39,7 +39,7 @@ struct Geometry {
     strides.push_back(&write.strides);
     Shape axes = memory_order(write.strides);
     if (positional) std::iota(axes.begin(), axes.end(), 0);
-    outer = merged_loops(write.shape, axes, strides);
+    outer = merged_sweeps(write.shape, axes, strides);
     columns = take_innermost(outer, strides.size());
     rows = positional ? take_innermost(outer, strides.size()) : take_rows(outer, columns);
   }
@@ -75,15 +75,15 @@ class DirectMap : public Launch {
     }
   }
 
-  void run(Frame& frame) const override {
-    frame.use_draw(kernel_->draw);
-    workers_ == 1 ? stretch(frame, 0, size_) : share_out(frame);
+  void run(Runner& runner) const override {
+    runner.use_draw(kernel_->draw);
+    workers_ == 1 ? stretch(runner, 0, size_) : share_out(runner);
   }
 
  private:
-  [[gnu::noinline]] void share_out(Frame& frame) const {
+  [[gnu::noinline]] void share_out(Runner& runner) const {
     in_parallel(workers_, divide_up(size_, alignment), [&](int64_t begin, int64_t end, int) {
-      stretch(frame, begin * alignment, std::min(end * alignment, size_));
+      stretch(runner, begin * alignment, std::min(end * alignment, size_));
     });
   }
 
@@ -92,11 +92,12 @@ class DirectMap : public Launch {
     int64_t step;  ///< In bytes.
   };
 
-  void stretch(Frame& frame, int64_t begin, int64_t end) const {
+  void stretch(Runner& runner, int64_t begin, int64_t end) const {
     const void* in[OD_MAX_OPERANDS];
-    for (size_t k = 0; k < count_; ++k) in[k] = frame.at(in_[k].address) + begin * in_[k].step;
-    void* out = frame.at(out_.address) + begin * out_.step;
-    frame.succeeded(function_(kernel_->state.get(), in, out, begin, end - begin, &frame), *kernel_);
+    for (size_t k = 0; k < count_; ++k) in[k] = runner.at(in_[k].address) + begin * in_[k].step;
+    void* out = runner.at(out_.address) + begin * out_.step;
+    runner.succeeded(function_(kernel_->state.get(), in, out, begin, end - begin, &runner),
+                     *kernel_);
   }
 
   std::shared_ptr<const Kernel> kernel_;
@@ -148,11 +149,11 @@ class TiledMap : public Launch {
     scratch_bytes = worker_bytes_ * workers_;
   }
 
-  void run(Frame& frame) const override {
-    frame.use_draw(chain_.draw());
+  void run(Runner& runner) const override {
+    runner.use_draw(chain_.draw());
     in_parallel(workers_, turns_of(shape_.outer) * down_ * across_,
                 [&](int64_t begin, int64_t end, int worker) {
-                  run_tiles(frame, begin, end, frame.scratch + worker * worker_bytes_);
+                  run_tiles(runner, begin, end, runner.scratch + worker * worker_bytes_);
                   if (streams_) finish_streaming();
                 });
   }
@@ -167,7 +168,7 @@ class TiledMap : public Launch {
   };
 
   /// What a worker's buffer holds, so that a repeated row or scalar is gathered only once.
-  struct Held {
+  struct Gathered {
     const std::byte* source;
     int64_t rows, columns;
   };
@@ -189,10 +190,10 @@ class TiledMap : public Launch {
     across_ = divide_up(shape_.columns.size, tile_columns_);
   }
 
-  void run_tiles(Frame& frame, int64_t begin, int64_t end, std::byte* scratch) const {
+  void run_tiles(Runner& runner, int64_t begin, int64_t end, std::byte* scratch) const {
     const size_t count = operands_.size();
-    std::array<Held, most_reads> held;
-    for (size_t k = 0; k + 1 < count; ++k) held[k] = {};
+    std::array<Gathered, most_reads> gathered;
+    for (size_t k = 0; k + 1 < count; ++k) gathered[k] = {};
     for (int64_t index = begin, turn = begin / (down_ * across_); index < end; ++turn) {
       std::array<int64_t, most_reads + 1> offsets;
       for (size_t k = 0; k < count; ++k) offsets[k] = 0;
@@ -207,15 +208,15 @@ class TiledMap : public Launch {
         for (size_t k = 0; k < count; ++k) {
           const Operand& operand = operands_[k];
           const int64_t offset = offsets[k] + row * operand.pitch + column * operand.step;
-          tiles[k] = {frame.at(operand.address) + offset * operand.width, operand.pitch,
+          tiles[k] = {runner.at(operand.address) + offset * operand.width, operand.pitch,
                       operand.step};
         }
         const int64_t first = (turn * shape_.rows.size + row) * shape_.columns.size + column;
         if (copies_ && !streams_) {
           operands_[1].copy(tiles[1], tiles[0], rows, columns);
         } else {
-          gather(tiles, held, scratch, rows, columns);
-          if (!compute(frame, tiles, scratch, first, rows, columns)) return;
+          gather(tiles, gathered, scratch, rows, columns);
+          if (!compute(runner, tiles, scratch, first, rows, columns)) return;
         }
         column += tile_columns_;
         if (column >= shape_.columns.size) {
@@ -227,21 +228,22 @@ class TiledMap : public Launch {
   }
 
   /// Points the tiles of the reads at contiguous rows.
-  void gather(Tiles& tiles, std::array<Held, most_reads>& held, std::byte* scratch, int64_t rows,
-              int64_t columns) const {
+  void gather(Tiles& tiles, std::array<Gathered, most_reads>& gathered, std::byte* scratch,
+              int64_t rows, int64_t columns) const {
     for (size_t k = 0; k + 1 < operands_.size(); ++k) {
       const Operand& operand = operands_[k];
       if (operand.buffer < 0) continue;
       const Tile buffer{scratch + operand.buffer, tile_columns_, 1};
-      if (held[k].source != tiles[k].data || held[k].rows < rows || held[k].columns < columns) {
+      if (gathered[k].source != tiles[k].data || gathered[k].rows < rows ||
+          gathered[k].columns < columns) {
         operand.copy(buffer, tiles[k], rows, columns);
-        held[k] = {tiles[k].data, rows, columns};
+        gathered[k] = {tiles[k].data, rows, columns};
       }
       tiles[k] = buffer;
     }
   }
 
-  bool compute(Frame& frame, const Tiles& tiles, std::byte* scratch, int64_t first, int64_t rows,
+  bool compute(Runner& runner, const Tiles& tiles, std::byte* scratch, int64_t first, int64_t rows,
                int64_t columns) const {
     const size_t reads = operands_.size() - 1;
     const Operand& write = operands_.back();
@@ -252,7 +254,7 @@ class TiledMap : public Launch {
     for (int64_t row = 0; row < (flat_ ? 1 : rows); ++row) {
       for (size_t k = 0; k < reads; ++k)
         slots[k] = tiles[k].data + row * tiles[k].pitch * operands_[k].width;
-      if (!compute_row(frame, slots, scratch, out.data + row * out.pitch * write.width,
+      if (!compute_row(runner, slots, scratch, out.data + row * out.pitch * write.width,
                        first + row * shape_.columns.size, flat_ ? rows * columns : columns))
         return false;
     }
@@ -260,7 +262,7 @@ class TiledMap : public Launch {
     return true;
   }
 
-  bool compute_row(Frame& frame, Slots& slots, std::byte* scratch, std::byte* out, int64_t first,
+  bool compute_row(Runner& runner, Slots& slots, std::byte* scratch, std::byte* out, int64_t first,
                    int64_t n) const {
     const size_t reads = operands_.size() - 1;
     const Operand& write = operands_.back();
@@ -268,7 +270,7 @@ class TiledMap : public Launch {
       const int64_t size = std::min(block_, n - done);
       std::byte* target = streams_ ? scratch + write.buffer : out;
       if (streams_) prefetch_reads(slots, size);
-      if (!chain_.evaluate(slots, scratch, target, first + done, size, frame)) return false;
+      if (!chain_.evaluate(slots, scratch, target, first + done, size, runner)) return false;
       if (streams_)
         stream_bytes(out, copies_ ? static_cast<const std::byte*>(slots[0]) : target,
                      size * write.width, isa_);

@@ -77,12 +77,12 @@ void Program::reserve() const {
   auto* draws = reinterpret_cast<Generator*>(workspace + draws_offset_);
   if (!interface_.draws.empty()) take_draws(interface_.draws, generator, draws);
 
-  Frame frame(bases, workspace + scratch_offset_, draws, target_.threads);
+  Runner runner(bases, workspace + scratch_offset_, draws, target_.threads);
   for (const Stage& stage : stages_) {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = observer != nullptr ? Clock::now() : Clock::time_point{};
-    stage.launch->run(frame);
-    frame.throw_if_failed();
+    stage.launch->run(runner);
+    runner.throw_if_failed();
     if (observer != nullptr) [[unlikely]]
       (*observer)(stage.origins, std::chrono::duration<double>(Clock::now() - start).count());
   }

@@ -22,14 +22,14 @@ class Activation {
     }
   }
 
-  bool apply(Frame& frame, float* values, int64_t n) const {
+  bool apply(Runner& runner, float* values, int64_t n) const {
     alignas(alignment) std::byte scratch[most_activation_steps * activation_block * sizeof(double)];
     Slots slots;
     for (size_t k = 1; k < constants_.size(); ++k) slots[k] = constants_[k].data();
     for (int64_t done = 0; done < n; done += activation_block) {
       slots[0] = values + done;
       if (!chain_.evaluate(slots, scratch, values + done, 0, std::min(activation_block, n - done),
-                           frame))
+                           runner))
         return false;
     }
     return true;
@@ -45,7 +45,7 @@ struct RunningEpilogue : od_epilogue {
 
   static int activate_values(od_run* run, float* values, int64_t n) {
     const Activation& self = *static_cast<const RunningEpilogue*>(run->epilogue)->activation;
-    return self.apply(*static_cast<Frame*>(run), values, n) ? OD_OK : OD_FAILED;
+    return self.apply(*static_cast<Runner*>(run), values, n) ? OD_OK : OD_FAILED;
   }
 };
 
@@ -59,9 +59,9 @@ class Task : public Launch {
     scratch_bytes = std::ssize(addresses_) * int64_t{sizeof(void*)};
   }
 
-  void run(Frame& frame) const override {
-    auto** pointers = reinterpret_cast<void**>(frame.scratch);
-    for (size_t k = 0; k < addresses_.size(); ++k) pointers[k] = frame.at(addresses_[k]);
+  void run(Runner& runner) const override {
+    auto** pointers = reinterpret_cast<void**>(runner.scratch);
+    for (size_t k = 0; k < addresses_.size(); ++k) pointers[k] = runner.at(addresses_[k]);
     RunningEpilogue running{};
     if (epilogue_) {
       const void* residual = epilogue_->has_residual ? pointers[reads_ - 1] : nullptr;
@@ -69,14 +69,14 @@ class Task : public Launch {
                   static_cast<const float*>(residual), epilogue_->low, epilogue_->high,
                   activation_ ? &RunningEpilogue::activate_values : nullptr},
                  activation_ ? &*activation_ : nullptr};
-      frame.epilogue = &running;
+      runner.epilogue = &running;
     }
-    frame.use_draw(kernel_->draw);
-    const int status = call_plugin<od_run>(frame, [&] {
-      return kernel_->task.run(kernel_->state.get(), pointers, pointers + reads_, &frame);
+    runner.use_draw(kernel_->draw);
+    const int status = call_plugin<od_run>(runner, [&] {
+      return kernel_->task.run(kernel_->state.get(), pointers, pointers + reads_, &runner);
     });
-    frame.epilogue = nullptr;
-    frame.succeeded(status, *kernel_);
+    runner.epilogue = nullptr;
+    runner.succeeded(status, *kernel_);
   }
 
  private:

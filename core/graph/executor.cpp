@@ -50,16 +50,16 @@ class Executor {
   void run(int position, int end, bool is_first_iteration) {
     while (position < end) {
       check_stopped(options_);
-      const Schedule::Step& step = schedule_.steps[position];
-      if (step.node >= 0 && is_planned(model_.nodes[step.node])) {
+      const Schedule::Item& item = schedule_.items[position];
+      if (item.node >= 0 && is_planned(model_.nodes[item.node])) {
         position = run_ops(position);
         continue;
       }
-      if (step.node >= 0)
-        run_builtin(model_.nodes[step.node], is_first_iteration);
+      if (item.node >= 0)
+        run_builtin(model_.nodes[item.node], is_first_iteration);
       else
-        position = run_loop(schedule_.loops[step.loop]);
-      release(schedule_.steps[position++].last_uses);
+        position = run_loop(schedule_.loops[item.loop]);
+      release(schedule_.items[position++].last_uses);
     }
   }
 
@@ -121,9 +121,9 @@ class Executor {
     const std::vector<Port>& ports = plan.program->outputs();
     std::vector<const Tensor*> given(ports.size());
     for (size_t k = 0; k < plan.exports.size(); ++k)
-      if (const auto wish = destinations_.find(plan.exports[k]);
-          wish != destinations_.end() && plan.program->is_dense(k))
-        given[plan.program->output_of(k)] = &wish->second;
+      if (const auto offered = destinations_.find(plan.exports[k]);
+          offered != destinations_.end() && plan.program->is_dense(k))
+        given[plan.program->output_of(k)] = &offered->second;
     std::vector<Tensor> outputs;
     outputs.reserve(ports.size());
     for (size_t i = 0; i < ports.size(); ++i)
@@ -214,7 +214,7 @@ class Executor {
 void execute(const Model& model, Route& route, Shared& shared, Values& values,
              const Destinations& destinations, const RunOptions& options) {
   Executor(model, route, shared, values, destinations, options)
-      .run(0, static_cast<int>(route.schedule.steps.size()), true);
+      .run(0, static_cast<int>(route.schedule.items.size()), true);
 }
 
 }  // namespace opdock::detail

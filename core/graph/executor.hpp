@@ -8,8 +8,8 @@ namespace opdock::detail {
 
 /// All that is kept between runs for one set of outputs.
 struct Route {
-  Route(Schedule steps, bool fused)
-      : schedule(std::move(steps)), fuse(fused), plans(schedule.steps.size()) {}
+  Route(Schedule order, bool fused)
+      : schedule(std::move(order)), fuse(fused), plans(schedule.items.size()) {}
 
   const Schedule schedule;
   const bool fuse;
@@ -22,7 +22,8 @@ struct Shared {
   Workspaces workspaces;
 };
 
-/// Where a caller wants outputs, by variable. It is a wish: one may be computed elsewhere.
+/// The caller's output tensors, by variable. One is written directly only if its layout suits the
+/// plan. Otherwise the result is computed elsewhere, and the caller must copy it.
 using Destinations = std::unordered_map<int, Tensor>;
 
 /// Computes the route's outputs into `values`, which must hold the placeholders.

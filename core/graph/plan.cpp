@@ -18,8 +18,8 @@ class Planner {
 
   Plan make(int position, const RunOptions& run) {
     bool needs_elements = false;
-    for (plan_.end = position; plan_.end < std::ssize(schedule_.steps); ++plan_.end) {
-      const int index = schedule_.steps[plan_.end].node;
+    for (plan_.end = position; plan_.end < std::ssize(schedule_.items); ++plan_.end) {
+      const int index = schedule_.items[plan_.end].node;
       if ((plan_.end > position && !fuse_) || index < 0 || !is_planned(model_.nodes[index])) break;
       check_stopped(run);
       try {
@@ -28,7 +28,7 @@ class Planner {
         needs_elements = true;
         break;
       }
-      for (const int variable : schedule_.steps[plan_.end].last_uses) retire(variable);
+      for (const int variable : schedule_.items[plan_.end].last_uses) retire(variable);
     }
     for (const Plan::Premise& premise : plan_.premises)
       if (const int last = schedule_.last_use[premise.variable]; last >= 0 && last < plan_.end)

@@ -18,7 +18,7 @@ struct Plan {
     int port = -1;                           ///< The program's input, if it is one.
   };
 
-  /// The position after its last step.
+  /// The position after its last node.
   int end = 0;
   Target target;
   std::vector<Premise> premises;

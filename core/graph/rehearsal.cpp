@@ -68,15 +68,15 @@ class Try {
       else if (variable.value)
         known_[index] = {State::computed, variable.value};
     }
-    for (int position = 0; position < std::ssize(schedule.steps); ++position) {
-      const Schedule::Step& step = schedule.steps[position];
-      if (step.node >= 0) {
-        visit(step.node);
-        follow_branches(step.node);
-      } else if (position == schedule.loops[step.loop].tail) {
-        leave(schedule, schedule.loops[step.loop]);
+    for (int position = 0; position < std::ssize(schedule.items); ++position) {
+      const Schedule::Item& item = schedule.items[position];
+      if (item.node >= 0) {
+        visit(item.node);
+        follow_branches(item.node);
+      } else if (position == schedule.loops[item.loop].tail) {
+        leave(schedule, schedule.loops[item.loop]);
       }
-      for (const int variable : step.last_uses) known_[variable] = {};
+      for (const int variable : item.last_uses) known_[variable] = {};
     }
   }
 
@@ -155,7 +155,7 @@ class Try {
   /// What comes out of a loop is known only if an iteration leaves every shape as it was.
   void leave(const Schedule& schedule, const Schedule::Loop& loop) {
     for (int position = loop.head + 1; position < loop.tail; ++position) {
-      const int index = schedule.steps[position].node;
+      const int index = schedule.items[position].node;
       if (index < 0 || model_.nodes[index].role != Role::merge) continue;
       const Node& merge = model_.nodes[index];
       const int carried = carried_input(model_, merge);
@@ -253,13 +253,13 @@ Rehearsal rehearse(const Model& model, const std::vector<int>& outputs) {
       verdicts[node].add(attempt.outcomes[node], guess.overrides_declared);
   }
   Rehearsal found;
-  for (const Schedule::Step& step : schedule.steps) {
-    if (step.node < 0 || !model.nodes[step.node].op) continue;
-    const Verdict& verdict = verdicts[step.node];
+  for (const Schedule::Item& item : schedule.items) {
+    if (item.node < 0 || !model.nodes[item.node].op) continue;
+    const Verdict& verdict = verdicts[item.node];
     if (verdict.is_refused())
       found.refusals.push_back(
-          {step.node, verdict.cause, verdict.was_prepared, verdict.may_be_skipped});
-    if (is_random(model.nodes[step.node], verdict)) found.drawing_nodes.push_back(step.node);
+          {item.node, verdict.cause, verdict.was_prepared, verdict.may_be_skipped});
+    if (is_random(model.nodes[item.node], verdict)) found.drawing_nodes.push_back(item.node);
   }
   return found;
 }

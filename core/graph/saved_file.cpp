@@ -67,8 +67,7 @@ std::vector<std::string> SavedFile::texts(
 
 bool SavedFile::can_decode(const saved::Array& saved) {
   const auto dtype = static_cast<DType>(saved.dtype());
-  return !name(dtype).empty() || dtype == saved_text ||
-         flatbuffers::VectorLength(saved.elements()) == 0;
+  return is_valid(dtype) || dtype == saved_text || flatbuffers::VectorLength(saved.elements()) == 0;
 }
 
 Tensor SavedFile::array(const saved::Array& saved, DType declared) {
@@ -79,10 +78,10 @@ Tensor SavedFile::array(const saved::Array& saved, DType declared) {
   spend(std::ssize(elements));
   const auto own = static_cast<DType>(saved.dtype());
   if (own == saved_text || declared == saved_text) return text_bytes(shape_info, elements);
-  const DType dtype = elements.empty() && !name(declared).empty() ? declared : own;
-  ensure(!name(dtype).empty(), "its element type, {}, is not supported", int{saved.dtype()});
+  const DType dtype = elements.empty() && is_valid(declared) ? declared : own;
+  ensure(is_valid(dtype), "its element type, {}, is not supported", int{saved.dtype()});
   const Tensor decoded = decode_nd4j_array(shape_info, dtype, elements, saved.big_endian() != 0);
-  return decoded.size() == 0 && !name(declared).empty() ? decoded.astype(declared) : decoded;
+  return decoded.size() == 0 && is_valid(declared) ? decoded.astype(declared) : decoded;
 }
 
 }  // namespace opdock::detail

@@ -30,7 +30,7 @@ void check_runnable(const Model& model, const std::vector<bool>& needed) {
   throw OpNotFound(text);
 }
 
-/// Appends a frame's steps. Loop k is frame k, so loop 0 stands for the top level.
+/// Appends a frame's items. Loop k is frame k, so loop 0 stands for the top level.
 void lay_out(const Model& model, const Frames& frames, int frame, Schedule& schedule) {
   Schedule::Loop& loop = schedule.loops[frame];
   for (const int enter : frames.all[frame].enters)
@@ -40,14 +40,14 @@ void lay_out(const Model& model, const Frames& frames, int frame, Schedule& sche
       const Node& node = model.nodes[entry];
       if (node.role == Role::exit) loop.exits.push_back(node.outputs[0]);
       if (node.role == Role::next_iteration) loop.next_iterations.push_back(node.outputs[0]);
-      schedule.steps.push_back({entry, -1, {}});
+      schedule.items.push_back({entry, -1, {}});
       continue;
     }
-    schedule.loops[~entry].head = static_cast<int>(schedule.steps.size());
-    schedule.steps.push_back({-1, ~entry, {}});
+    schedule.loops[~entry].head = static_cast<int>(schedule.items.size());
+    schedule.items.push_back({-1, ~entry, {}});
     lay_out(model, frames, ~entry, schedule);
-    schedule.loops[~entry].tail = static_cast<int>(schedule.steps.size());
-    schedule.steps.push_back({-1, ~entry, {}});
+    schedule.loops[~entry].tail = static_cast<int>(schedule.items.size());
+    schedule.items.push_back({-1, ~entry, {}});
   }
 }
 
@@ -62,8 +62,8 @@ void find_lifetimes(const Model& model, const Frames& frames, Schedule& schedule
       position = schedule.loops[frame].tail;
     schedule.last_use[variable] = std::max(schedule.last_use[variable], position);
   };
-  for (int position = 0; position < std::ssize(schedule.steps); ++position) {
-    const int index = schedule.steps[position].node;
+  for (int position = 0; position < std::ssize(schedule.items); ++position) {
+    const int index = schedule.items[position].node;
     if (index < 0) continue;
     const Node& node = model.nodes[index];
     for (const auto* uses : {&node.inputs, &node.controls})
@@ -77,10 +77,10 @@ void find_lifetimes(const Model& model, const Frames& frames, Schedule& schedule
       for (const int variable : *watched) note_use(variable, loop.tail, frames.all[frame].parent);
   }
   for (const int output : schedule.outputs)
-    schedule.last_use[output] = static_cast<int>(schedule.steps.size());
+    schedule.last_use[output] = static_cast<int>(schedule.items.size());
   for (int variable = 0; variable < std::ssize(model.variables); ++variable)
     if (schedule.last_use[variable] >= 0 && !schedule.is_output(variable))
-      schedule.steps[schedule.last_use[variable]].last_uses.push_back(variable);
+      schedule.items[schedule.last_use[variable]].last_uses.push_back(variable);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace opdock::detail {
 
 struct Schedule {
   /// A node, or the head or the tail of a loop, whose body lies between the two.
-  struct Step {
+  struct Item {
     int node = -1;
     int loop = -1;
     std::vector<int> last_uses;  ///< The variables that are not needed after it.
@@ -19,15 +19,15 @@ struct Schedule {
     std::vector<int> enters, exits, next_iterations;  ///< Those nodes' variables.
   };
 
-  std::vector<Step> steps;
+  std::vector<Item> items;
   std::vector<Loop> loops;
   std::vector<int> outputs;
   std::vector<int> placeholders;  ///< Those that it needs.
-  std::vector<int> last_use;      ///< By variable: a position, `steps.size()` for an output, or -1.
+  std::vector<int> last_use;      ///< By variable: a position, `items.size()` for an output, or -1.
   std::vector<bool> is_read;      ///< By variable: whether it is some node's input.
   std::vector<bool> is_control;   ///< By variable: whether it is a control dependency.
 
-  bool is_output(int variable) const { return last_use[variable] == std::ssize(steps); }
+  bool is_output(int variable) const { return last_use[variable] == std::ssize(items); }
 };
 
 /// Throws if the outputs need an op that is missing, or nodes that cannot be put in order.

@@ -7,7 +7,7 @@
 
 namespace opdock::detail {
 
-/// What a variable holds. With no tensor, it is dead.
+/// A variable's value in one run. With no tensor it is dead, as in a branch that was not taken.
 struct Held {
   std::shared_ptr<const Tensor> tensor;
   bool is_constant = false;  ///< A plan may compute with its elements ahead of time.

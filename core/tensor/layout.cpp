@@ -13,7 +13,7 @@ constexpr int64_t most_bytes = int64_t{1} << 56;
 }  // namespace
 
 int64_t checked_size(DType dtype, const Shape& shape) {
-  ensure(!name(dtype).empty(), "there is no element type {}", static_cast<int>(dtype));
+  ensure(is_valid(dtype), "there is no element type {}", static_cast<int>(dtype));
   ensure(shape.size() <= OD_MAX_RANK, "rank {} is over the limit of {}", shape.size(),
          int{OD_MAX_RANK});
   int64_t bytes = size_of(dtype);

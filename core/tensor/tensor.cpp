@@ -5,8 +5,8 @@
 
 #include "tensor/cast.hpp"
 #include "tensor/layout.hpp"
-#include "tensor/loops.hpp"
 #include "tensor/memory.hpp"
+#include "tensor/sweeps.hpp"
 #include "tensor/tile.hpp"
 
 namespace opdock {
@@ -30,14 +30,14 @@ bool overlap(const Tensor& a, const Tensor& b) {
 
 /// For tensors of one type and shape, not empty, that do not overlap.
 void copy_elements(const Tensor& to, const Tensor& from) {
-  auto loops = detail::merged_loops(to.shape(), detail::memory_order(to.strides()),
-                                    {&to.strides(), &from.strides()});
-  const detail::Loop columns = detail::take_innermost(loops, 2);
-  const detail::Loop rows = detail::take_rows(loops, columns);
+  auto sweeps = detail::merged_sweeps(to.shape(), detail::memory_order(to.strides()),
+                                      {&to.strides(), &from.strides()});
+  const detail::Sweep columns = detail::take_innermost(sweeps, 2);
+  const detail::Sweep rows = detail::take_rows(sweeps, columns);
   const detail::TileCopy copy = detail::tile_copy(to.dtype(), isa());
-  for (int64_t turn = 0, turns = detail::turns_of(loops); turn < turns; ++turn) {
+  for (int64_t turn = 0, turns = detail::turns_of(sweeps); turn < turns; ++turn) {
     int64_t offsets[2] = {};
-    detail::add_offsets(loops, turn, offsets);
+    detail::add_offsets(sweeps, turn, offsets);
     const auto tile = [&](const Tensor& tensor, int k) {
       return detail::Tile{static_cast<std::byte*>(tensor.data()) + offsets[k] * size_of(to.dtype()),
                           rows.strides[k], columns.strides[k]};

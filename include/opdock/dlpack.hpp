@@ -24,7 +24,7 @@ inline DLDataType dlpack_type(DType dtype) {
 inline DType dtype_from(DLDataType type) {
   for (int32_t code = OD_BOOL; code <= OD_BFLOAT16; ++code) {
     const DLDataType known = dlpack_type(DType{code});
-    if (!name(DType{code}).empty() && known.code == type.code && known.bits == type.bits &&
+    if (is_valid(DType{code}) && known.code == type.code && known.bits == type.bits &&
         known.lanes == type.lanes)
       return DType{code};
   }

@@ -108,6 +108,9 @@ constexpr std::string_view name(DType dtype) {
   return {};
 }
 
+/// False for a number that names no type, as one cast from a file's code may be.
+constexpr bool is_valid(DType dtype) { return !name(dtype).empty(); }
+
 /// Bytes per element.
 constexpr int64_t size_of(DType dtype) {
   switch (dtype) {

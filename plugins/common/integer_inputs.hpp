@@ -119,7 +119,7 @@ OPDOCK_PREPARING inline DType result_type(const std::vector<Value>& inputs) {
 OPDOCK_PREPARING inline DType coded_type(const Call& call, int64_t position, DType fallback = {}) {
   const int64_t code = call.iarg(position, static_cast<int64_t>(call.darg(0, fallback)));
   const DType type = call.dtype(DType(convert<int32_t>(static_cast<double>(code))));
-  require(!name(type).empty(), "needs the code of a type, but got {}", code);
+  require(is_valid(type), "needs the code of a type, but got {}", code);
   return type;
 }
 

@@ -32,7 +32,7 @@ struct Share {
   int64_t count, width, low, high;
 };
 
-using Loop = void (*)(Share share, const void* updates, void* table);
+using UpdateFunction = void (*)(Share share, const void* updates, void* table);
 
 template <class F, class Total, class T = Total>
 void apply(Share share, const void* updates, void* table) {
@@ -46,7 +46,7 @@ void apply(Share share, const void* updates, void* table) {
 
 /// How updates of some type are applied: the loop, and the types that it wants.
 struct Rule {
-  Loop loop;
+  UpdateFunction loop;
   DType table, updates;
 };
 
@@ -62,7 +62,8 @@ struct Rules {
 };
 
 OPDOCK_PREPARING inline Rule replacing(DType dtype) {
-  return {by_size(dtype, []<class T>() -> Loop { return &apply<Copy, T>; }), dtype, dtype};
+  return {by_size(dtype, []<class T>() -> UpdateFunction { return &apply<Copy, T>; }), dtype,
+          dtype};
 }
 
 /// Arithmetic on bool is done in int32.

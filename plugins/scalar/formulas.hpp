@@ -14,7 +14,7 @@ struct Relu6 : Relu {
   }
 };
 
-struct Step {
+struct UnitStep {
   using Takes = WideNumbers;
   static constexpr auto doc = "1 if x > y, else 0.";
   template <class T>

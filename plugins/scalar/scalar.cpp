@@ -49,7 +49,7 @@ OPDOCK_PLUGIN("scalar", "1.0", ops) {
   family.add<LogBase>(38, "log_base");
   family.add<Relu>(39, "relu");
   family.add<Relu6>(40, "relu6");
-  family.add<Step>(41, "step");
+  family.add<UnitStep>(41, "step");
   family.add<ClipSymmetric>(42, "clip_symmetric");
   family.add<TruncateMod>(43, "truncate_mod");
   family.add<SquaredSubtract>(44, "squared_reverse_subtract");
@@ -57,7 +57,7 @@ OPDOCK_PLUGIN("scalar", "1.0", ops) {
   family.add<SafeDivide>(46, "divide_no_nan");
   family.add<Igamma>(47, "igamma");
   family.add<Igammac>(48, "igammac");
-  family.add<Step>(49, "relu_derivative");
+  family.add<UnitStep>(49, "relu_derivative");
 
   add_comparisons<Category::scalar_bool>(ops);
   add_bit_ops<Category::scalar_int>(ops);

@@ -80,7 +80,7 @@ class Exercise {
     }
     if (!sample.free_type()) return;
     for (int32_t code = OD_BOOL; code <= OD_BFLOAT16; ++code)
-      if (!name(DType{code}).empty() && DType{code} != sample.free_type())
+      if (is_valid(DType{code}) && DType{code} != sample.free_type())
         attempt(roomy.retyped(DType{code}));
     roomy.mixed_signs = true;
     attempt(roomy);

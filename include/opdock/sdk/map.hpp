@@ -304,12 +304,12 @@ OPDOCK_PREPARING inline Shape common_shape(const std::vector<Value>& inputs) {
 }
 
 /// The loop for the inputs' common type, and the type in which to store a result of that type.
-template <class Loop, class InputType>
-OPDOCK_PREPARING std::pair<const Loop*, DType> choose_loop(std::span<const Loop> loops,
-                                                           const std::vector<Value>& inputs,
-                                                           bool takes_integers_as_floats,
-                                                           InputType input_type,
-                                                           uint32_t widened = 0) {
+template <class Compiled, class InputType>
+OPDOCK_PREPARING std::pair<const Compiled*, DType> choose_loop(std::span<const Compiled> loops,
+                                                               const std::vector<Value>& inputs,
+                                                               bool takes_integers_as_floats,
+                                                               InputType input_type,
+                                                               uint32_t widened = 0) {
   DType common = inputs[0].dtype();
   DType stored = common;
   for (const Value& input : inputs) {
@@ -320,7 +320,7 @@ OPDOCK_PREPARING std::pair<const Loop*, DType> choose_loop(std::span<const Loop>
   if (takes_integers_as_floats && is_integer(common)) common = stored = DType::float32;
   if ((widened & type_bit(common)) != 0) common = wide_type(common);
   uint32_t offered = widened;
-  for (const Loop& loop : loops) {
+  for (const Compiled& loop : loops) {
     if (input_type(loop) == compute_type(common)) return {&loop, stored};
     offered |= type_bit(input_type(loop));
   }
