@@ -33,15 +33,6 @@ bool is_standard(const Plugin& plugin) {
   return plugin.path().parent_path() == core.parent_path() / "opdock";
 }
 
-/// A standard plugin that is nowhere the last resort is only faster than those beneath it.
-bool is_accelerator(const Plugin& plugin) {
-  const auto rests_on_it = [&](const OpClass& op) {
-    const Words beneath = overridden_plugins(op);
-    return (beneath.empty() ? op.plugin().name() : beneath.back()) == plugin.name();
-  };
-  return is_standard(plugin) && std::ranges::none_of(default_registry().ops(), rests_on_it);
-}
-
 std::vector<Plugin> chosen_plugins(const Survey& survey, const Words& extras) {
   std::vector<Plugin> plugins = default_registry().plugins();
   for (const std::string& extra : extras)
@@ -49,7 +40,7 @@ std::vector<Plugin> chosen_plugins(const Survey& survey, const Words& extras) {
            "no plugin named '{}' is loaded; see 'opdock plugins'", extra);
   std::erase_if(plugins, [&](const Plugin& plugin) {
     return std::ranges::count(extras, plugin.name()) == 0 &&
-           (std::ranges::count(survey.plugins, plugin) == 0 || is_accelerator(plugin));
+           std::ranges::count(survey.plugins, plugin) == 0;
   });
   return plugins;
 }

@@ -1,7 +1,7 @@
 // dot, axpy and gemm, as BLAS defines them.
 #include "aggregate.hpp"
-#include "common/gemm.hpp"
-#include "common/reductions.hpp"
+#include "common/kernels/gemm.hpp"
+#include "common/reductions/reductions.hpp"
 
 namespace opdock::aggregate {
 namespace {

@@ -1,10 +1,10 @@
 // SameDiff's named elementwise ops. Their operands broadcast as in NumPy, and may differ in type.
-#include "common/arithmetic.hpp"
+#include "common/formulas/arithmetic.hpp"
 
-#include "common/bits.hpp"
-#include "common/comparison.hpp"
-#include "common/division.hpp"
-#include "common/power.hpp"
+#include "common/formulas/bits.hpp"
+#include "common/formulas/comparison.hpp"
+#include "common/formulas/division.hpp"
+#include "common/formulas/power.hpp"
 
 using namespace opdock;
 using namespace opdock::elementwise;

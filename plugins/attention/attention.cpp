@@ -1,8 +1,8 @@
 // Attention as ND4J lays it out: features before time, as in [batch, features, steps].
-#include "common/expect.hpp"
-#include "common/gemm.hpp"
-#include "common/grid.hpp"
-#include "common/softmax.hpp"
+#include "common/kernels/gemm.hpp"
+#include "common/kernels/grid.hpp"
+#include "common/operands/expect.hpp"
+#include "common/reductions/softmax.hpp"
 
 namespace opdock::attention {
 namespace {

@@ -1,10 +1,10 @@
 // Ops of a tensor x and a tensor y that repeats over some of its axes.
-#include "common/arithmetic.hpp"
-#include "common/bits.hpp"
-#include "common/comparison.hpp"
-#include "common/division.hpp"
-#include "common/incomplete_gamma.hpp"
-#include "common/power.hpp"
+#include "common/formulas/arithmetic.hpp"
+#include "common/formulas/bits.hpp"
+#include "common/formulas/comparison.hpp"
+#include "common/formulas/division.hpp"
+#include "common/formulas/incomplete_gamma.hpp"
+#include "common/formulas/power.hpp"
 
 using namespace opdock;
 using namespace opdock::elementwise;

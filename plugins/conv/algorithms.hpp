@@ -2,7 +2,7 @@
 // result's type, float32 or float64. Neither they nor the result are empty.
 #pragma once
 
-#include "common/window.hpp"
+#include "common/operands/window.hpp"
 
 namespace opdock::conv {
 

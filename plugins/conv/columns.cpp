@@ -1,7 +1,7 @@
 // Images as their windows, [batch, channels, kH, kW, rows, columns], and back.
 #include "conv/columns.hpp"
 
-#include "common/expect.hpp"
+#include "common/operands/expect.hpp"
 #include "conv/algorithms.hpp"
 
 namespace opdock::conv {

@@ -2,7 +2,7 @@
 #include <opdock/plugin.hpp>
 #include <opdock/weights_axes.hpp>
 
-#include "common/layer.hpp"
+#include "common/operands/layer.hpp"
 #include "conv/algorithms.hpp"
 #include "conv/columns.hpp"
 
@@ -110,7 +110,7 @@ class Convolution {
 /// An op whose inputs are x, weights and perhaps a bias.
 Value forward_op(const Call& call, Convolution convolution, bool is_depthwise) {
   const Value y = convolution.forward(call.input(0), call.input(1), is_depthwise);
-  return convolution.output(y, 2, result_type(call.input(0), call.input(1)));
+  return convolution.output(y, 2, result_type({call.input(0), call.input(1)}));
 }
 
 template <int64_t Rank>
@@ -131,7 +131,7 @@ Value sconv2d(const Call& call) {
   convolution.window = Window{2};
   const Value y =
       convolution.forward(convolution.layout.from_channels_last(filtered), call.input(2), false);
-  return convolution.output(y, 3, result_type(call.input(0), call.input(1)));
+  return convolution.output(y, 3, result_type({call.input(0), call.input(1)}));
 }
 
 /// The size that a transposed convolution makes of `size`.
@@ -160,7 +160,7 @@ Value deconvolve(const Call& call) {
     ++i;
   }
   fit_transposed(convolution.window, shape);
-  return convolution.output(convolution.backward(x, weights), 2, result_type(x, weights));
+  return convolution.output(convolution.backward(x, weights), 2, result_type({x, weights}));
 }
 
 Value deconvolve_into_shape(const Call& call) {
@@ -181,7 +181,7 @@ Value deconvolve_into_shape(const Call& call) {
           "convolving the output shape {} gives {} images of {}, but x has shape {}", given,
           shape[0], convolution.window.list(&WindowAxis::output), call.input(2).shape());
   return convolution.layout.from_channels_last(
-      convolution.backward(x, weights).as(result_type(weights, x)));
+      convolution.backward(x, weights).as(result_type({weights, x})));
 }
 
 void add_convolutions(Ops& ops) {

@@ -1,12 +1,12 @@
-#include "common/epilogue.hpp"
-#include "common/simd.hpp"
+#include "common/kernels/epilogue.hpp"
+#include "common/kernels/simd.hpp"
 #include "conv/algorithms.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "conv/depthwise.cpp"
 #include <hwy/foreach_target.h>
 
-#include "common/window-inl.hpp"
+#include "common/kernels/window-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace opdock::HWY_NAMESPACE {

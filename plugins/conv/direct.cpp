@@ -1,5 +1,5 @@
 // Convolution as one matrix product, which reads the windows in place.
-#include "common/gemm.hpp"
+#include "common/kernels/gemm.hpp"
 #include "conv/algorithms.hpp"
 
 namespace opdock::conv {

@@ -2,7 +2,7 @@
 // The peak of a pixel is the largest of its channels, each times its gain.
 #pragma once
 
-#include "common/window.hpp"
+#include "common/operands/window.hpp"
 #include "conv/winograd.hpp"
 
 namespace opdock::conv {

@@ -1,6 +1,6 @@
 // Transposed convolution. Each input pixel times the weights gives a window of shares, which are
 // added into the result where they lie.
-#include "common/gemm.hpp"
+#include "common/kernels/gemm.hpp"
 #include "conv/algorithms.hpp"
 
 namespace opdock::conv {

@@ -1,7 +1,7 @@
 #include "conv/winograd.hpp"
 
-#include "common/epilogue.hpp"
-#include "common/gemm.hpp"
+#include "common/kernels/epilogue.hpp"
+#include "common/kernels/gemm.hpp"
 #include "conv/algorithms.hpp"
 #include "conv/outliers.hpp"
 

@@ -10,7 +10,7 @@
 #include <opdock/types.hpp>
 #include <span>
 
-#include "common/grid.hpp"
+#include "common/kernels/grid.hpp"
 
 namespace opdock::conv {
 

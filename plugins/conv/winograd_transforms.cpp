@@ -1,14 +1,14 @@
 #include <bit>
 #include <cmath>
 
-#include "common/simd.hpp"
+#include "common/kernels/simd.hpp"
 #include "conv/winograd.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "conv/winograd_transforms.cpp"
 #include <hwy/foreach_target.h>
 
-#include "common/simd-inl.hpp"
+#include "common/kernels/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace opdock::HWY_NAMESPACE {

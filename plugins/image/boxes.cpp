@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/integer_inputs.hpp"
+#include "common/operands/integer_inputs.hpp"
 #include "image.hpp"
 
 namespace opdock::image {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/rescaled.hpp"
+#include "common/reductions/rescaled.hpp"
 #include "image.hpp"
 
 namespace opdock::image {

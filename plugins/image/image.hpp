@@ -1,7 +1,7 @@
 // Images have their channels last: [batch, height, width, channels].
 #pragma once
 
-#include "common/expect.hpp"
+#include "common/operands/expect.hpp"
 
 namespace opdock::image {
 

@@ -1,8 +1,8 @@
 // Reductions to a position, counted in row-major order among the elements reduced.
 #include <opdock/plugin.hpp>
 
-#include "common/matching.hpp"
-#include "common/reductions.hpp"
+#include "common/reductions/matching.hpp"
+#include "common/reductions/reductions.hpp"
 
 namespace opdock::reductions {
 namespace {

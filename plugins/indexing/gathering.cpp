@@ -1,5 +1,5 @@
 // Ops that copy the slices of a tensor that indices name.
-#include "common/grid.hpp"
+#include "common/kernels/grid.hpp"
 #include "indexing.hpp"
 
 namespace opdock::indexing {

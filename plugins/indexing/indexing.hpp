@@ -4,7 +4,7 @@
 // numbers, a block at a time, and then move or combine whole rows.
 #pragma once
 
-#include "common/integer_inputs.hpp"
+#include "common/operands/integer_inputs.hpp"
 
 namespace opdock::indexing {
 

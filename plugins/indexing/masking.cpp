@@ -1,7 +1,7 @@
 // Ops that choose elements by a condition, or make conditions from indices.
 #include <algorithm>
 
-#include "common/condition.hpp"
+#include "common/formulas/condition.hpp"
 #include "indexing.hpp"
 
 namespace opdock::indexing {

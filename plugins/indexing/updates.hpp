@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "common/arithmetic.hpp"
-#include "common/division.hpp"
+#include "common/formulas/arithmetic.hpp"
+#include "common/formulas/division.hpp"
 #include "indexing.hpp"
 
 namespace opdock::indexing {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <opdock/plugin.hpp>
 
-#include "common/gemm.hpp"
-#include "common/layer.hpp"
+#include "common/kernels/gemm.hpp"
+#include "common/operands/layer.hpp"
 
 namespace opdock {
 namespace {
@@ -37,7 +37,7 @@ Value matmul(const Call& call) {
     require(is_float(c.dtype()), "alpha must be 1 for {}, but is {}", c.dtype(), alpha);
     c = map<Floats>(Scale{alpha}, c);
   }
-  return transposed_if(call.iarg(2, 0), c.as(result_type(a, b)));
+  return transposed_if(call.iarg(2, 0), c.as(result_type({a, b})));
 }
 
 /// ND4J reads each matrix as if it were column-major, whatever its layout. This goes by the shapes.
@@ -76,12 +76,12 @@ Value xw_plus_b(const Call& call) {
   const Shape flags = call.iargs();
   const Value y = flags.size() >= 3 ? dense_layer(call, flags[0], flags[1], flags[2])
                                     : dense_layer(call, 0, call.iarg(0, 0), 0);
-  return y.as(result_type(call.input(0), call.input(1)));
+  return y.as(result_type({call.input(0), call.input(1)}));
 }
 
 Value relu_layer(const Call& call) {
   const Value y = map<Floats>(Rectify{}, dense_layer(call, 0, 0, 0));
-  return y.as(result_type(call.input(0), call.input(1)));
+  return y.as(result_type({call.input(0), call.input(1)}));
 }
 
 /// The axes of x that follow their count in integer argument `at`.
@@ -116,7 +116,7 @@ Value tensormmul(const Call& call) {
           "axes {} of {} do not match axes {} of {}", a_axes, a.shape(), b_axes, b.shape());
   return gemm::contract(call, with_axes_at(false, a_axes, a), with_axes_at(true, b_axes, b),
                         std::ssize(a_axes))
-      .as(result_type(a, b));
+      .as(result_type({a, b}));
 }
 
 Value trace(const Call& call) {

@@ -1,8 +1,8 @@
 // Connectionist temporal classification, by the forward algorithm on logarithms in float64.
 #include <cmath>
 
-#include "common/expect.hpp"
-#include "common/shares.hpp"
+#include "common/kernels/shares.hpp"
+#include "common/operands/expect.hpp"
 #include "loss.hpp"
 
 namespace opdock::loss {

@@ -1,12 +1,12 @@
 // Losses. The weighted ones take (predictions, weights, labels).
 #include "loss.hpp"
 
-#include "common/activation.hpp"
-#include "common/arithmetic.hpp"
-#include "common/division.hpp"
-#include "common/expect.hpp"
-#include "common/rescaled.hpp"
-#include "common/softmax.hpp"
+#include "common/formulas/activation.hpp"
+#include "common/formulas/arithmetic.hpp"
+#include "common/formulas/division.hpp"
+#include "common/operands/expect.hpp"
+#include "common/reductions/rescaled.hpp"
+#include "common/reductions/softmax.hpp"
 
 namespace opdock::loss {
 namespace {

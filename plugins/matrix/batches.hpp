@@ -4,7 +4,7 @@
 #include <Eigen/Core>
 #include <cmath>
 
-#include "common/shares.hpp"
+#include "common/kernels/shares.hpp"
 #include "matrix.hpp"
 
 namespace opdock::matrix {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "common/expect.hpp"
+#include "common/operands/expect.hpp"
 
 namespace opdock::matrix {
 

@@ -1,7 +1,7 @@
-#include "common/activation.hpp"
-#include "common/arithmetic.hpp"
-#include "common/reductions.hpp"
-#include "common/softmax.hpp"
+#include "common/formulas/activation.hpp"
+#include "common/formulas/arithmetic.hpp"
+#include "common/reductions/reductions.hpp"
+#include "common/reductions/softmax.hpp"
 #include "nn.hpp"
 
 namespace opdock::nn {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/expect.hpp"
+#include "common/operands/expect.hpp"
 
 namespace opdock::nn {
 

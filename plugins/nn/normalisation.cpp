@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "common/lines.hpp"
-#include "common/rescaled.hpp"
+#include "common/reductions/lines.hpp"
+#include "common/reductions/rescaled.hpp"
 #include "nn.hpp"
 
 namespace opdock::nn {

@@ -1,12 +1,12 @@
 #include "pooling/kernels.hpp"
 
-#include "common/simd.hpp"
+#include "common/kernels/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "pooling/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "common/window-inl.hpp"
+#include "common/kernels/window-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace opdock::HWY_NAMESPACE {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/window.hpp"
+#include "common/operands/window.hpp"
 
 namespace opdock {
 

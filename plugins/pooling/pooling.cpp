@@ -1,7 +1,7 @@
 #include <cmath>
 #include <opdock/plugin.hpp>
 
-#include "common/expect.hpp"
+#include "common/operands/expect.hpp"
 #include "pooling/kernels.hpp"
 
 namespace opdock {

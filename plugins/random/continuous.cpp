@@ -1,5 +1,5 @@
 // Continuous distributions, and linspace, which ND4J counts among them.
-#include "common/incomplete_gamma.hpp"
+#include "common/formulas/incomplete_gamma.hpp"
 #include "random.hpp"
 
 namespace opdock::random_ops {

@@ -1,6 +1,6 @@
 // SameDiff's named random ops. Those that draw numbers take their shape from their first input.
-#include "common/incomplete_gamma.hpp"
-#include "common/integer_inputs.hpp"
+#include "common/formulas/incomplete_gamma.hpp"
+#include "common/operands/integer_inputs.hpp"
 #include "random.hpp"
 
 namespace opdock::random_ops {

@@ -3,5 +3,5 @@ project(opdock_recurrent CXX)
 include(../common/standard_plugin.cmake)
 opdock_standard_plugin(recurrent)
 
-include(../common/gemm.cmake)
+include(../common/kernels/gemm.cmake)
 target_link_libraries(plugin_recurrent PRIVATE opdock_gemm)

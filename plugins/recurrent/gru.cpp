@@ -1,4 +1,4 @@
-#include "common/arithmetic.hpp"
+#include "common/formulas/arithmetic.hpp"
 #include "recurrent.hpp"
 
 namespace opdock::recurrent {

@@ -1,7 +1,7 @@
 #include "lstm.hpp"
 
-#include "common/activation.hpp"
-#include "common/lines.hpp"
+#include "common/formulas/activation.hpp"
+#include "common/reductions/lines.hpp"
 
 namespace opdock::recurrent {
 namespace {

@@ -1,5 +1,5 @@
 // ND4J's older LSTM cell, which alone can project its output.
-#include "common/arithmetic.hpp"
+#include "common/formulas/arithmetic.hpp"
 #include "recurrent.hpp"
 
 namespace opdock::recurrent {

@@ -1,5 +1,5 @@
 // The calling conventions of ND4J's LSTM ops.
-#include "common/arithmetic.hpp"
+#include "common/formulas/arithmetic.hpp"
 #include "lstm.hpp"
 
 namespace opdock::recurrent {

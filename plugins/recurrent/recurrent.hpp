@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "common/expect.hpp"
-#include "common/gemm.hpp"
-#include "common/grid.hpp"
+#include "common/kernels/gemm.hpp"
+#include "common/kernels/grid.hpp"
+#include "common/operands/expect.hpp"
 
 namespace opdock::recurrent {
 

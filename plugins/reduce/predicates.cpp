@@ -1,5 +1,5 @@
 // Counts of the elements that pass a test, and whether any or all do.
-#include "common/matching.hpp"
+#include "common/reductions/matching.hpp"
 #include "reduce.hpp"
 
 namespace opdock::reductions {

@@ -2,7 +2,7 @@
 
 #include <opdock/plugin.hpp>
 
-#include "common/reductions.hpp"
+#include "common/reductions/reductions.hpp"
 
 namespace opdock::reductions {
 

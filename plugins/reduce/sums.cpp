@@ -1,5 +1,5 @@
 // Sums, products, means and norms.
-#include "common/rescaled.hpp"
+#include "common/reductions/rescaled.hpp"
 #include "reduce.hpp"
 
 namespace opdock::reductions {

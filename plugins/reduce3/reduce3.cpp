@@ -1,7 +1,7 @@
 // Distances and similarities between two arrays.
 #include <opdock/plugin.hpp>
 
-#include "common/rescaled.hpp"
+#include "common/reductions/rescaled.hpp"
 
 namespace opdock::reductions {
 namespace {

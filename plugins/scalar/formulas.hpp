@@ -1,8 +1,8 @@
 // The formulas that only the scalar family has.
 #pragma once
 
-#include "common/activation.hpp"
-#include "common/power.hpp"
+#include "common/formulas/activation.hpp"
+#include "common/formulas/power.hpp"
 
 namespace opdock::elementwise {
 

@@ -1,10 +1,10 @@
 // Ops of a tensor x and one number y.
-#include "common/arithmetic.hpp"
-#include "common/bits.hpp"
-#include "common/comparison.hpp"
-#include "common/division.hpp"
-#include "common/incomplete_gamma.hpp"
-#include "common/power.hpp"
+#include "common/formulas/arithmetic.hpp"
+#include "common/formulas/bits.hpp"
+#include "common/formulas/comparison.hpp"
+#include "common/formulas/division.hpp"
+#include "common/formulas/incomplete_gamma.hpp"
+#include "common/formulas/power.hpp"
 #include "formulas.hpp"
 
 using namespace opdock;

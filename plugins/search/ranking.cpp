@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "common/shares.hpp"
+#include "common/kernels/shares.hpp"
 #include "search.hpp"
 
 namespace opdock::search {

@@ -1,7 +1,7 @@
 // What the topics of the search plugin share.
 #pragma once
 
-#include "common/integer_inputs.hpp"
+#include "common/operands/integer_inputs.hpp"
 
 namespace opdock::search {
 

@@ -1,7 +1,7 @@
 // What the topics of the shape plugin share.
 #pragma once
 
-#include "common/integer_inputs.hpp"
+#include "common/operands/integer_inputs.hpp"
 
 namespace opdock::shape_ops {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "common/incomplete_gamma.hpp"
+#include "common/formulas/incomplete_gamma.hpp"
 #include "functions.hpp"
 
 namespace opdock::special {

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <opdock/plugin.hpp>
 
-#include "common/incomplete_gamma.hpp"
+#include "common/formulas/incomplete_gamma.hpp"
 #include "functions.hpp"
 
 namespace opdock::special {

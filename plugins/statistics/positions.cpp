@@ -1,5 +1,5 @@
 // Where the extremes are.
-#include "common/reductions.hpp"
+#include "common/reductions/reductions.hpp"
 #include "statistics.hpp"
 
 namespace opdock::statistics {

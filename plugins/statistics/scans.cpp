@@ -1,5 +1,5 @@
 // Running sums and products.
-#include "common/reductions.hpp"
+#include "common/reductions/reductions.hpp"
 #include "statistics.hpp"
 
 namespace opdock::statistics {

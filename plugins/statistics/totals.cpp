@@ -1,8 +1,8 @@
 // The named forms of the reductions that give a value.
 #include <functional>
 
-#include "common/expect.hpp"
-#include "common/rescaled.hpp"
+#include "common/operands/expect.hpp"
+#include "common/reductions/rescaled.hpp"
 #include "statistics.hpp"
 
 namespace opdock::statistics {

@@ -1,7 +1,7 @@
 // Variance and standard deviation.
 #include <opdock/plugin.hpp>
 
-#include "common/rescaled.hpp"
+#include "common/reductions/rescaled.hpp"
 
 OPDOCK_PLUGIN("summary_stats", "1.0", ops) {
   using namespace opdock;

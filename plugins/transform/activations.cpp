@@ -1,6 +1,6 @@
 // Activations and their derivatives, in forms that neither overflow nor cancel in the tails.
-#include "common/activation.hpp"
-#include "common/numbers.hpp"
+#include "common/formulas/activation.hpp"
+#include "common/formulas/numbers.hpp"
 #include "strict.hpp"
 
 namespace opdock::elementwise {

@@ -1,5 +1,5 @@
 // Exponentials, logarithms, and circular and hyperbolic functions.
-#include "common/patched_loop.hpp"
+#include "common/formulas/patched_loop.hpp"
 #include "strict.hpp"
 
 namespace opdock::elementwise {

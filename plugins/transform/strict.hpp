@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/family.hpp"
+#include "common/formulas/family.hpp"
 
 namespace opdock::elementwise {
 

@@ -1,8 +1,8 @@
 // The transforms that take integers too, and the plugin itself.
-#include "common/activation.hpp"
-#include "common/condition.hpp"
-#include "common/division.hpp"
-#include "common/is_max.hpp"
+#include "common/formulas/activation.hpp"
+#include "common/formulas/condition.hpp"
+#include "common/formulas/division.hpp"
+#include "common/reductions/is_max.hpp"
 #include "strict.hpp"
 
 namespace opdock::elementwise {

@@ -315,15 +315,6 @@ BOOST_AUTO_TEST_CASE(carries_an_override_and_the_op_beneath) {
   BOOST_TEST(op["overrides"] == json::array({"shape"}));
 }
 
-BOOST_AUTO_TEST_CASE(holds_a_standard_plugin_of_overrides_only_on_request) {
-  output_of("opdock bundle sums.fb tree");
-  fs::copy(library("accelerator"), "tree/lib/opdock");
-  output_of("tree/bin/opdock bundle sums.fb plain");
-  BOOST_TEST(listing("plain/lib/opdock") == Words{"libarithmetic.so"});
-  output_of("tree/bin/opdock bundle sums.fb fast --with adding");
-  BOOST_TEST(listing("fast/lib/opdock") == (Words{"libaccelerator.so", "libarithmetic.so"}));
-}
-
 BOOST_AUTO_TEST_CASE(is_written_whole_or_not_at_all) {
   save_incomplete("model.fb");
   output_of("mkdir taken && touch taken/mine");

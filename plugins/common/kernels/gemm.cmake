@@ -4,7 +4,7 @@ if(NOT TARGET opdock_gemm)
   file(GLOB gemm_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/gemm/*.cpp)
   add_library(opdock_gemm STATIC ${gemm_sources})
   target_link_libraries(opdock_gemm PUBLIC opdock::sdk opdock_highway)
-  target_include_directories(opdock_gemm PRIVATE ${CMAKE_CURRENT_LIST_DIR}/..)
+  target_include_directories(opdock_gemm PRIVATE ${CMAKE_CURRENT_LIST_DIR}/../..)
   set_target_properties(opdock_gemm PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endif()

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "common/epilogue.hpp"
-#include "common/gemm/kernels.hpp"
+#include "common/kernels/epilogue.hpp"
+#include "common/kernels/gemm/kernels.hpp"
 
 namespace opdock::gemm::detail {
 

@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "common/family.hpp"
-#include "common/numbers.hpp"
+#include "common/formulas/family.hpp"
+#include "common/formulas/numbers.hpp"
 
 namespace opdock::elementwise {
 

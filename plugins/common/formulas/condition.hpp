@@ -3,7 +3,7 @@
 
 #include <opdock/sdk/map.hpp>
 
-#include "common/numbers.hpp"
+#include "common/formulas/numbers.hpp"
 
 namespace opdock::elementwise {
 

@@ -3,12 +3,9 @@
 
 #include <opdock/sdk/map.hpp>
 
-namespace opdock {
+#include "common/operands/results.hpp"
 
-/// The type of a product of x and y: that of the first float, or failing that of x.
-inline DType result_type(const Value& x, const Value& y) {
-  return is_float(x.dtype()) || !is_float(y.dtype()) ? x.dtype() : y.dtype();
-}
+namespace opdock {
 
 struct AddBias {
   static constexpr Algebra algebra = Algebra::sum;

@@ -1,8 +1,8 @@
 // Comparisons and logic: the formulas with bool results.
 #pragma once
 
-#include "common/condition.hpp"
-#include "common/family.hpp"
+#include "common/formulas/condition.hpp"
+#include "common/formulas/family.hpp"
 
 namespace opdock::elementwise {
 

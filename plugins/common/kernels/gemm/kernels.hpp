@@ -3,7 +3,7 @@
 
 #include <opdock/types.hpp>
 
-#include "common/grid.hpp"
+#include "common/kernels/grid.hpp"
 
 namespace opdock::gemm::detail {
 

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-#include "common/reductions.hpp"
-#include "common/safe_range.hpp"
+#include "common/reductions/reductions.hpp"
+#include "common/reductions/safe_range.hpp"
 
 namespace opdock::reductions {
 

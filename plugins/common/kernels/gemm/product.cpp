@@ -1,8 +1,9 @@
 // The outer level of a matrix product: shapes, packing, batches and threads.
 #include <opdock/sdk/map.hpp>
 
-#include "common/gemm.hpp"
-#include "common/gemm/blocking.hpp"
+#include "common/kernels/gemm.hpp"
+#include "common/kernels/gemm/blocking.hpp"
+#include "common/operands/results.hpp"
 
 namespace opdock::gemm {
 namespace {
@@ -12,15 +13,6 @@ using detail::Panels;
 
 /// Integers of every width are multiplied as uint64, whose low bits are the wrapped result.
 using Computed = Types<float, double, uint64_t>;
-
-Shape part_of(const Shape& list, int64_t first, int64_t last) {
-  return {list.begin() + first, list.begin() + last};
-}
-
-Shape joined(Shape front, const Shape& back) {
-  front.insert(front.end(), back.begin(), back.end());
-  return front;
-}
 
 /// Axes [first, last) of a value, merged where their strides allow. There is at least one.
 std::vector<Axis> merged_axes(const Value& value, int64_t first, int64_t last) {
@@ -38,11 +30,11 @@ std::vector<Axis> merged_axes(const Value& value, int64_t first, int64_t last) {
 /// Packs b[batch..., depth..., n], whose first `batch` axes count matrices.
 Value pack_panels(const Call& call, const Value& b, int64_t batch, DType type, Panels panels) {
   const int64_t n = b.dim(-1);
-  const Shape outer = part_of(b.shape(), 0, b.rank() - 1);
+  const Shape outer = subshape(b.shape(), 0, b.rank() - 1);
   const int64_t k = element_count(outer, batch);
   const int64_t size =
       checked_product(k, checked_sum(n, panels.padded(n % panels.width) - n % panels.width));
-  const Value packed = call.allocate(type, joined(part_of(outer, 0, batch), {size}));
+  const Value packed = call.allocate(type, joined(subshape(outer, 0, batch), {size}));
   if (b.size() == 0) return packed;
 
   // Views [outer..., count, columns] of `count` panels, from the one that starts at `column`.
@@ -125,8 +117,8 @@ Value product_in_order(const Call& call, Value a, Value b, const Shape& batch, i
   const DType type = compute_type(common_type(a.dtype(), b.dtype()));
   require(type != DType::boolean, "does not take bool");
   const int64_t n = b.dim(-1);
-  const Shape inner = part_of(a.shape(), std::ssize(batch), a.rank());
-  const Shape shape = joined(joined(batch, part_of(inner, 0, std::ssize(inner) - depth)), {n});
+  const Shape inner = subshape(a.shape(), std::ssize(batch), a.rank());
+  const Shape shape = joined(joined(batch, subshape(inner, 0, std::ssize(inner) - depth)), {n});
   if (a.size() == 0 || b.size() == 0) {
     const Value zeros = call.allocate(type, shape);
     zeros.assign(call.constant(0.0F));
@@ -176,7 +168,7 @@ Value product(const Call& call, const Value& a, const Value& b, const Shape& bat
   const DType type = compute_type(common_type(a.dtype(), b.dtype()));
   const int64_t first_summed = a.rank() - depth;
   const Shape shape =
-      joined(joined(batch, part_of(a.shape(), std::ssize(batch), first_summed)), {b.dim(-1)});
+      joined(joined(batch, subshape(a.shape(), std::ssize(batch), first_summed)), {b.dim(-1)});
   const bool drifts =
       type == DType::float32 && element_count(a.shape(), first_summed) > longest_sum;
   const bool swells = is_integer(type) && size_of(type) < 8 &&
@@ -185,7 +177,7 @@ Value product(const Call& call, const Value& a, const Value& b, const Shape& bat
     return product_in_order(call, a, b, batch, depth);
 
   // The longest axis that may be cut: one of the depth, or else one of the result.
-  const Shape sizes = joined(part_of(a.shape(), first_summed, a.rank()), drifts ? Shape{} : shape);
+  const Shape sizes = joined(subshape(a.shape(), first_summed, a.rank()), drifts ? Shape{} : shape);
   const int64_t longest = std::ranges::max_element(sizes) - sizes.begin();
   const Range halves[] = {Range{0, sizes[longest]}.part(0, 2), Range{0, sizes[longest]}.part(1, 2)};
   const auto cut = [](const Value& x, int64_t axis, Range half) {
@@ -225,11 +217,11 @@ Value with_rank(const Value& value, int64_t rank) {
 
 Value contract(const Call& call, const Value& a, const Value& b, int64_t axes) {
   require(axes >= 0 && axes <= a.rank() && axes <= b.rank() &&
-              part_of(a.shape(), a.rank() - axes, a.rank()) == part_of(b.shape(), 0, axes),
+              subshape(a.shape(), a.rank() - axes, a.rank()) == subshape(b.shape(), 0, axes),
           "the last {} axes of {} do not match the first of {}", axes, a.shape(), b.shape());
-  const Shape columns = part_of(b.shape(), axes, b.rank());
-  const Shape shape = joined(part_of(a.shape(), 0, a.rank() - axes), columns);
-  const Value flat = b.reshape(joined(part_of(b.shape(), 0, axes), {element_count(columns)}));
+  const Shape columns = subshape(b.shape(), axes, b.rank());
+  const Shape shape = joined(subshape(a.shape(), 0, a.rank() - axes), columns);
+  const Value flat = b.reshape(joined(subshape(b.shape(), 0, axes), {element_count(columns)}));
   // A single row times columns that are each contiguous is quicker the other way round, unpacked.
   if (axes == 1 && a.size() > 0 && a.size() == a.dim(-1) && flat.stride(0) == 1)
     return product(call, flat.permute({1, 0}), a.reshape({a.size(), 1}), {}, 1).reshape(shape);
@@ -249,7 +241,7 @@ Value matmul(const Call& call, Value a, Value b) {
   a = with_rank(a, rank);
   b = with_rank(b, rank);
   const Shape batch =
-      broadcast_shapes(part_of(a.shape(), 0, rank - 2), part_of(b.shape(), 0, rank - 2));
+      broadcast_shapes(subshape(a.shape(), 0, rank - 2), subshape(b.shape(), 0, rank - 2));
   const Value c = element_count(b.shape(), 0, rank - 2) == 1
                       ? contract(call, a, b.reshape({b_rows, b.dim(-1)}), 1)
                       : product(call, a, b, batch, 1);

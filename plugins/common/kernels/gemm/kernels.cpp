@@ -1,12 +1,12 @@
-#include "common/gemm/kernels.hpp"
+#include "common/kernels/gemm/kernels.hpp"
 
-#include "common/simd.hpp"
+#include "common/kernels/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "common/gemm/kernels.cpp"
+#define HWY_TARGET_INCLUDE "common/kernels/gemm/kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "common/simd-inl.hpp"
+#include "common/kernels/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace opdock::HWY_NAMESPACE {

@@ -4,7 +4,8 @@
 #include <opdock/plugin.hpp>
 #include <span>
 
-#include "common/block_reader.hpp"
+#include "common/kernels/block_reader.hpp"
+#include "common/operands/results.hpp"
 
 namespace opdock::common {
 
@@ -92,26 +93,6 @@ OPDOCK_PREPARING inline int64_t iarg_or_input(const Call& call, int64_t position
   require(index < call.input_count(), "needs {}, as integer argument {} or as input {}", what,
           position, index);
   return read_integer(call.input(index), what);
-}
-
-/// The axes [first, last) of a shape; by default, to its end.
-OPDOCK_PREPARING inline Shape subshape(const Shape& shape, int64_t first,
-                                       int64_t last = std::numeric_limits<int64_t>::max()) {
-  return {shape.begin() + first, shape.begin() + std::min(last, std::ssize(shape))};
-}
-
-/// The axes of one shape, then those of another.
-OPDOCK_PREPARING inline Shape joined(Shape front, const Shape& back) {
-  for (const int64_t size : back) front.push_back(size);
-  return front;
-}
-
-/// The type of a result made of the elements of several inputs: the first float's, else the
-/// first's.
-OPDOCK_PREPARING inline DType result_type(const std::vector<Value>& inputs) {
-  for (const Value& input : inputs)
-    if (is_float(input.dtype())) return input.dtype();
-  return inputs.front().dtype();
 }
 
 /// The type whose code is an integer argument, or else the first type argument, or `fallback`. The

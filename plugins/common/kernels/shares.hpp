@@ -3,7 +3,7 @@
 
 #include <opdock/sdk/call.hpp>
 
-#include "common/grid.hpp"
+#include "common/kernels/grid.hpp"
 
 namespace opdock {
 

@@ -3,8 +3,8 @@
 
 #include <opdock/sdk/math.hpp>
 
-#include "common/division.hpp"
-#include "common/patched_loop.hpp"
+#include "common/formulas/division.hpp"
+#include "common/formulas/patched_loop.hpp"
 
 namespace opdock::elementwise {
 

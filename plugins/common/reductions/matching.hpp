@@ -3,7 +3,7 @@
 
 #include <opdock/sdk/fold_conventions.hpp>
 
-#include "common/condition.hpp"
+#include "common/formulas/condition.hpp"
 
 namespace opdock::reductions {
 

@@ -4,7 +4,7 @@
 #include <opdock/sdk/map.hpp>
 #include <opdock/sdk/math.hpp>
 
-#include "common/numbers.hpp"
+#include "common/formulas/numbers.hpp"
 
 namespace opdock::elementwise {
 

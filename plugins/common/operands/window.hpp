@@ -5,7 +5,7 @@
 #include <opdock/sdk/call.hpp>
 #include <span>
 
-#include "common/grid.hpp"
+#include "common/kernels/grid.hpp"
 
 namespace opdock {
 

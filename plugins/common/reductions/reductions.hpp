@@ -5,7 +5,7 @@
 #include <opdock/sdk/fold.hpp>
 #include <opdock/sdk/math.hpp>
 
-#include "common/numbers.hpp"
+#include "common/formulas/numbers.hpp"
 
 namespace opdock::reductions {
 

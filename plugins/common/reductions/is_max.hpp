@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "common/reductions.hpp"
+#include "common/reductions/reductions.hpp"
 
 namespace opdock::elementwise {
 

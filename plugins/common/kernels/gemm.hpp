@@ -1,5 +1,5 @@
 // Matrix products for the standard plugins. To use them, a plugin's CMakeLists.txt ends with
-//   include(../common/gemm.cmake)
+//   include(../common/kernels/gemm.cmake)
 //   target_link_libraries(plugin_NAME PRIVATE opdock_gemm)
 #pragma once
 

@@ -13,7 +13,7 @@
 #define OPDOCK_COMMON_WINDOW_INL
 #endif
 
-#include "common/simd-inl.hpp"
+#include "common/kernels/simd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace opdock::HWY_NAMESPACE {

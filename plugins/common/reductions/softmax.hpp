@@ -1,7 +1,7 @@
 // Formulas for `lines::apply`. Each subtracts a line's maximum first, so that nothing overflows.
 #pragma once
 
-#include "common/lines.hpp"
+#include "common/reductions/lines.hpp"
 
 namespace opdock {
 
