@@ -28,11 +28,11 @@ target_compile_options(opdock_sdk INTERFACE
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-specs=${cmake_folder}/kernels.specs>)
 include(cmake/opdock_add_plugin.cmake)
 
-set(schema ${CMAKE_CURRENT_SOURCE_DIR}/graph/samediff.fbs)
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/formats/samediff/samediff.fbs)
 add_custom_command(OUTPUT samediff_generated.h DEPENDS ${schema} COMMAND flatbuffers::flatc --cpp ${schema})
 
 file(GLOB sources CONFIGURE_DEPENDS
-  base/*.cpp tensor/*.cpp registry/*.cpp engine/*.cpp io/*.cpp graph/*.cpp)
+  base/*.cpp tensor/*.cpp registry/*.cpp engine/*.cpp io/*.cpp graph/*.cpp formats/*.cpp formats/*/*.cpp)
 add_library(opdock SHARED ${sources} samediff_generated.h)
 add_library(opdock::opdock ALIAS opdock)
 set_target_properties(opdock PROPERTIES

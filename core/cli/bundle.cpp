@@ -1,18 +1,13 @@
 // opdock bundle. A bundle has the layout of an installed tree, with the model at its top.
-#include <fcntl.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <fstream>
 #include <opdock/message.hpp>
 #include <set>
 
-#include "base/descriptor.hpp"
 #include "cli/binary.hpp"
-#include "cli/op_info.hpp"
 #include "cli/output.hpp"
 #include "cli/survey.hpp"
-#include "io/deferred_signals.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -45,24 +40,11 @@ std::vector<Plugin> chosen_plugins(const Survey& survey, const Words& extras) {
   return plugins;
 }
 
-/// A folder that is filled under another name, and takes its own only once it is complete.
+/// Fills `folder`, which is to become `target`.
 class Draft {
  public:
-  explicit Draft(const fs::path& target) : target_(target) {
-    fs::create_directories(target.parent_path());
-    std::string name = target.parent_path() / ".opdock-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr) fail();
-    holder_ = name;
-  }
-  ~Draft() {
-    std::error_code ignored;
-    fs::remove_all(holder_, ignored);
-  }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-
-  void add_folder(const fs::path& place) const {
-    fs::create_directories(holder_ / "draft" / place);
+  Draft(fs::path folder, fs::path target) : folder_(std::move(folder)), target_(std::move(target)) {
+    fs::create_directories(folder_ / "lib/opdock");
   }
 
   void add_data(const fs::path& source, const fs::path& place) {
@@ -81,7 +63,7 @@ class Draft {
     std::ofstream file(path, std::ios::binary);
     file << binary.bytes;
     file.close();
-    if (!file) fail();
+    ensure(file.good(), "cannot write {}: {}", target_.native(), std::strerror(errno));
     fs::permissions(path, fs::status(source).permissions() & fs::perms::all);
     bytes_ += binary.bytes.size();
     for (const std::string& library : binary.needed) {
@@ -91,30 +73,17 @@ class Draft {
     }
   }
 
-  /// Returns the size of all the files.
-  uintmax_t finish() const {
-    for (const fs::path& place : places_) {
-      const detail::Descriptor file(
-          open((holder_ / "draft" / place).c_str(), O_RDONLY | O_CLOEXEC));
-      if (!detail::sync_to_disk(file.get())) fail();
-    }
-    if (std::rename((holder_ / "draft").c_str(), target_.c_str()) != 0) fail();
-    return bytes_;
-  }
+  /// The size of all the files.
+  uintmax_t bytes() const { return bytes_; }
 
  private:
   fs::path reserve(const fs::path& place) {
     places_.insert(place);
-    add_folder(place.parent_path());
-    return holder_ / "draft" / place;
+    fs::create_directories(folder_ / place.parent_path());
+    return folder_ / place;
   }
 
-  [[noreturn]] void fail() const {
-    detail::throw_error("cannot write {}: {}", target_.native(), std::strerror(errno));
-  }
-
-  detail::DeferredSignals deferred_;
-  fs::path target_, holder_;
+  fs::path folder_, target_;
   std::set<fs::path> places_;
   uintmax_t bytes_ = 0;
 };
@@ -127,10 +96,10 @@ void BundleCommand::operator()() const {
   const Survey survey(graph, outputs);
   std::string missing;
   for (const Survey::Obstacle& obstacle : survey.obstacles)
-    if (obstacle.needed) missing += "\n" + describe(obstacle);
+    if (obstacle.is_needed) missing += "\n" + describe(obstacle);
   const bool is_refused = std::ranges::any_of(survey.obstacles, &Survey::Obstacle::is_refusal);
-  ensure(survey.runnable() || is_refused, "{} cannot run, so it is not bundled. Missing:{}", model,
-         missing.c_str());
+  ensure(survey.is_runnable() || is_refused, "{} cannot run, so it is not bundled. Missing:{}",
+         model, missing.c_str());
   ensure(
       force || !is_refused,
       "{} cannot run on the shapes that its inputs declare, so it is not bundled without --force. "
@@ -145,20 +114,22 @@ void BundleCommand::operator()() const {
   fs::path model_name = fs::path(model).filename();
   if (model_name == "bin" || model_name == "lib") model_name += ".fb";
 
-  Draft draft(target);
-  draft.add_folder("lib/opdock");
-  draft.add_data(model, model_name);
-  draft.add_code("/proc/self/exe", "bin/opdock");
   Words names;
-  for (const Plugin& plugin : plugins) {
-    // A folder's plugins load in the order of their names, which decides how overrides stack.
-    const fs::path file = is_standard(plugin) ? plugin.path().filename().native()
-                                              : fmt::format("plugin{:03}_{}.so", names.size(),
-                                                            plugin.path().stem().native());
-    draft.add_code(plugin.path(), "lib/opdock" / file);
-    names.push_back(plugin.name());
-  }
-  const uintmax_t bytes = draft.finish();
+  uintmax_t bytes = 0;
+  detail::write_whole_folder(target, [&](const fs::path& place) {
+    Draft draft(place, target);
+    draft.add_data(model, model_name);
+    draft.add_code("/proc/self/exe", "bin/opdock");
+    for (const Plugin& plugin : plugins) {
+      // A folder's plugins load in the order of their names, which decides how overrides stack.
+      const fs::path file = is_standard(plugin) ? plugin.path().filename().native()
+                                                : fmt::format("plugin{:03}_{}.so", names.size(),
+                                                              plugin.path().stem().native());
+      draft.add_code(plugin.path(), "lib/opdock" / file);
+      names.push_back(plugin.name());
+    }
+    bytes = draft.bytes();
+  });
 
   fmt::print("{}: {:.1f} MB. Plugins: {}\n", visible(folder), static_cast<double>(bytes) / 1e6,
              names.empty() ? "none" : join(names, ", "));
@@ -166,7 +137,7 @@ void BundleCommand::operator()() const {
     fmt::print(stderr, "Warning: {}: {}\n", visible(node), visible(text));
   std::string flags;
   for (const int input : survey.inputs)
-    flags += fmt::format(" -i {}=FILE", shell_word(survey.model.variables[input].name));
+    flags += fmt::format(" -i {}=FILE", shell_word(survey.variables[input].name));
   for (const std::string& output : outputs) flags += " -o " + shell_word(output);
   const fs::path root = folder.starts_with('-') ? "./" + folder : folder;
   fmt::print("To run it: {} run {}{}\n", shell_word((root / "bin/opdock").native()),

@@ -4,6 +4,7 @@
 #include <opdock/message.hpp>
 
 #include "cli/arguments.hpp"
+#include "cli/check/definition.hpp"
 #include "cli/check/exercise.hpp"
 #include "cli/check/isolation.hpp"
 #include "cli/op_info.hpp"

@@ -4,7 +4,6 @@
 
 #include "cli/array_text.hpp"
 #include "cli/files.hpp"
-#include "cli/op_info.hpp"
 #include "cli/output.hpp"
 #include "cli/timing.hpp"
 
@@ -16,17 +15,15 @@ OpClass find_op(std::string_view text) {
   const size_t slash = text.find('/');
   int64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin() + (slash + 1), text.end(), number);
-  if (error == std::errc{} && end == text.end()) {
-    for (int32_t value = 0; value <= OD_PAIRWISE_INT; ++value)
-      if (slash > 0 && name(Category{value}) == text.substr(0, slash))
-        return LegacyOpMapper::get_legacy_op_class_for_id(Category{value}, number);
-  }
+  const std::optional<Category> category = category_named(text.substr(0, slash));
+  if (category && error == std::errc{} && end == text.end())
+    return LegacyOpMapper::get_legacy_op_class_for_id(*category, number);
   return default_registry().at(text);
 }
 
 std::vector<Tensor> run_timed(const OpClass& op, const std::vector<Tensor>& inputs, Args args) {
   std::vector<Tensor> after_one_run;
-  if (updates_inputs(op)) {
+  if (op.updates_inputs()) {
     for (const Tensor& input : inputs) after_one_run.push_back(input.clone());
     after_one_run = op.run(after_one_run, args);
   }
@@ -34,7 +31,7 @@ std::vector<Tensor> run_timed(const OpClass& op, const std::vector<Tensor>& inpu
   const PreparedOp prepared = op.prepare(inputs, args);
   const std::vector<Tensor> outputs = prepared.allocate_outputs();
   print_best_time([&] { prepared.run(inputs, outputs); });
-  return updates_inputs(op) ? after_one_run : outputs;
+  return op.updates_inputs() ? after_one_run : outputs;
 }
 
 /// Axes go in --axes for some ops and in --iargs for others, and an op ignores what it does not

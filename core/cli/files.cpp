@@ -1,11 +1,13 @@
 #include "cli/files.hpp"
 
+#include <unistd.h>
+
+#include <iostream>
 #include <opdock/io.hpp>
 #include <opdock/message.hpp>
+#include <utility>
 
-#include "base/descriptor.hpp"
 #include "cli/commands.hpp"
-#include "graph/model.hpp"
 
 namespace opdock::cli {
 
@@ -19,18 +21,7 @@ std::filesystem::path input_path(const std::string& word) {
 
 Graph load_graph(const std::string& word) {
   const std::filesystem::path path = input_path(word);
-  if (word != "-") return Graph::load(path);
-  constexpr size_t chunk = 1 << 16;
-  std::vector<std::byte> bytes;
-  while (std::feof(stdin) == 0) {
-    const size_t earlier = bytes.size();
-    bytes.resize(earlier + chunk);
-    bytes.resize(earlier + std::fread(&bytes[earlier], 1, chunk, stdin));
-    detail::check_system(std::ferror(stdin) == 0);
-    detail::ensure(std::ssize(bytes) <= detail::most_graph_bytes,
-                   "cannot load the graph: it is past the limit of 2 GiB");
-  }
-  return Graph::load(bytes);
+  return word == "-" ? Graph::load(std::cin) : Graph::load(path);
 }
 
 void save_results(const std::string& word, const NamedTensors& results) {

@@ -5,7 +5,6 @@
 #include "cli/files.hpp"
 #include "cli/json.hpp"
 #include "cli/output.hpp"
-#include "graph/importer_faults.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -13,8 +12,8 @@ namespace {
 void print_variables(const char* heading, const Survey& survey, const std::vector<int>& indices) {
   std::vector<Words> rows;
   for (const int index : indices) {
-    const detail::Variable& variable = survey.model.variables[index];
-    const bool optional = variable.kind == detail::Variable::Kind::placeholder && variable.value;
+    const Survey::Variable& variable = survey.variables[index];
+    const bool optional = variable.kind == Survey::Variable::Kind::input && variable.value;
     rows.push_back({variable.name, type_and_shape(variable), optional ? "(has a default)" : ""});
   }
   fmt::print("\n{}:{}\n", heading, rows.empty() ? " none" : "");
@@ -38,7 +37,7 @@ void print_obstacles(const char* heading, const Survey& survey, bool needed,
                      bool refusals = false) {
   Words entries;
   for (const Survey::Obstacle& obstacle : survey.obstacles)
-    if (obstacle.needed == needed && obstacle.is_refusal == refusals)
+    if (obstacle.is_needed == needed && obstacle.is_refusal == refusals)
       entries.push_back(describe(obstacle));
   if (!entries.empty()) fmt::print("\n{}:\n{}\n", heading, join(entries, "\n"));
 }
@@ -49,8 +48,7 @@ void InspectCommand::operator()() const {
   const Graph graph = load_graph(model);
   Survey survey(graph, outputs);
   if (dot) return print_dot(survey);
-  for (const auto& [node, text] : detail::importer_faults(graph, survey.needed))
-    survey.warnings.push_back({node, text});
+  std::ranges::copy(graph.saving_faults(outputs), std::back_inserter(survey.warnings));
   if (json) return print_json(survey);
 
   fmt::print("{}: {}, of which the outputs need {}, with {} bytes of constants\n", visible(model),
@@ -64,7 +62,7 @@ void InspectCommand::operator()() const {
   if (!survey.warnings.empty()) fmt::print("\nWarnings (the graph still runs as it was saved):\n");
   for (const auto& [node, text] : survey.warnings)
     fmt::print("  {}: {}\n", visible(node), visible(text));
-  if (survey.runnable()) {
+  if (survey.is_runnable()) {
     fmt::print("\nEvery op that the outputs need is available.\n");
     return;
   }

@@ -41,7 +41,7 @@ void print_json(const std::vector<Plugin>& plugins, const std::vector<LoadFailur
     json["name"] = plugin.name();
     json["version"] = plugin.version();
     json["path"] = plugin.path().native();
-    json["ops"] = op_count(plugin);
+    json["ops"] = plugin.op_count();
   });
   all["failed"] = array_of(failures, [](Json& json, const LoadFailure& failure) {
     json["path"] = failure.path.native();
@@ -52,16 +52,16 @@ void print_json(const std::vector<Plugin>& plugins, const std::vector<LoadFailur
 
 void print_json(const Survey& survey) {
   const auto variable = [&](Json& json, int index) {
-    json["name"] = survey.model.variables[index].name;
-    json["dtype"] = type_name(survey.model.variables[index]);
+    json["name"] = survey.variables[index].name;
+    json["dtype"] = type_name(survey.variables[index]);
   };
   Json all;
-  all["runnable"] = survey.runnable();
+  all["runnable"] = survey.is_runnable();
   all["nodes"] = survey.saved_nodes;
   all["needed_nodes"] = survey.needed_nodes;
   all["constant_bytes"] = survey.constant_bytes;
   all["inputs"] = array_of(survey.inputs, [&](Json& json, int index) {
-    const detail::Variable& input = survey.model.variables[index];
+    const Survey::Variable& input = survey.variables[index];
     variable(json, index);
     json["shape"] = input.shape ? Json(*input.shape) : Json();
     json["has_default"] = input.value.has_value();
@@ -78,10 +78,10 @@ void print_json(const Survey& survey) {
     json["op"] = obstacle.op;
     json["reason"] = obstacle.reason;
     json["nodes"] = obstacle.nodes;
-    json["needed"] = obstacle.needed;
+    json["needed"] = obstacle.is_needed;
     json["refused"] = obstacle.is_refusal;
   });
-  all["warnings"] = array_of(survey.warnings, [](Json& json, const Survey::Warning& warning) {
+  all["warnings"] = array_of(survey.warnings, [](Json& json, const GraphWarning& warning) {
     json["node"] = warning.node;
     json["text"] = warning.text;
   });

@@ -58,7 +58,7 @@ void print_documentation(const OpClass& op) {
                           {"overrides:", join(overridden_plugins(op), ", ")},
                           {"aliases:", join(op.aliases(), ", ")},
                           {"params:", op.params()}};
-  for (const std::string_view sample : split(definition(op).samples, '\n'))
+  for (const std::string_view sample : split(op.samples(), '\n'))
     rows.push_back({"sample:", std::string(sample)});
   std::erase_if(rows, [](const Words& row) { return row[1].empty(); });
   print_table(rows, "<<", "  ");

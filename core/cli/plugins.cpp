@@ -1,6 +1,5 @@
 // opdock plugins
 #include "cli/json.hpp"
-#include "cli/op_info.hpp"
 #include "cli/output.hpp"
 
 namespace opdock::cli {
@@ -11,7 +10,7 @@ void PluginsCommand::operator()() const {
   std::vector<Words> rows{{"PLUGIN", "VERSION", "OPS", "PATH"}};
   for (const Plugin& plugin : registry.plugins())
     rows.push_back(
-        {plugin.name(), plugin.version(), std::to_string(op_count(plugin)), plugin.path()});
+        {plugin.name(), plugin.version(), std::to_string(plugin.op_count()), plugin.path()});
   print_table(rows, "<<><");
   for (const LoadFailure& failure : registry.failures())
     fmt::print("\n{} failed to load: {}\n", visible(failure.path.native()), failure.reason);

@@ -10,7 +10,7 @@ namespace opdock::detail {
 std::optional<std::vector<View>> Builder::attempt(const std::shared_ptr<const Binding>& op,
                                                   const std::vector<View>& inputs, const Args& args,
                                                   const std::string& node,
-                                                  const std::vector<DType>& types) {
+                                                  const OutputTypes& types) {
   Origin origin{op, node, {}};
   origin.inputs.reserve(inputs.size());
   for (const View& input : inputs) origin.inputs.emplace_back(input.dtype, input.shape);
@@ -39,7 +39,7 @@ std::optional<std::vector<View>> Builder::attempt(const std::shared_ptr<const Bi
   }
   factory_bytes_ = 0;
   for (size_t k = 0; k < std::min(types.size(), results->size()); ++k)
-    if (!name(types[k]).empty()) (*results)[k] = convert((*results)[k], types[k], false);
+    if (types[k]) (*results)[k] = convert((*results)[k], *types[k], false);
   constant_bytes_ += fold_constants(work_, first_step, first_own_buffer_, *results,
                                     {options_.target, options_.pool, options_.is_plan,
                                      spare_bytes(), options_.most_folded_bytes});
@@ -49,7 +49,7 @@ std::optional<std::vector<View>> Builder::attempt(const std::shared_ptr<const Bi
 }
 
 std::vector<View> Builder::add(const OpClass& op, const std::vector<View>& inputs, const Args& args,
-                               const std::string& node, const std::vector<DType>& types) {
+                               const std::string& node, const OutputTypes& types) {
   for (auto binding = Access::binding(op); binding; binding = binding->beneath)
     if (auto results = attempt(binding, inputs, args, node, types)) return *std::move(results);
   origin_->fail("it declined the call, and there is no op beneath it");

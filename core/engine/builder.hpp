@@ -29,6 +29,9 @@ struct Export {
   bool dense = true;
 };
 
+/// For each of the first outputs of an op, the type that it is converted to, if any.
+using OutputTypes = std::vector<std::optional<DType>>;
+
 /// Collects the work of one op or of many, and turns it into a Program.
 class Builder {
  public:
@@ -40,9 +43,9 @@ class Builder {
   /// A tensor that will not change.
   View constant(const Tensor& tensor);
 
-  /// Runs an op's factory and returns its outputs, converted to `types` as far as that goes.
+  /// Runs an op's factory and returns its outputs.
   std::vector<View> add(const OpClass& op, const std::vector<View>& inputs, const Args& args,
-                        const std::string& node = {}, const std::vector<DType>& types = {});
+                        const std::string& node = {}, const OutputTypes& types = {});
 
   /// The elements of a view, if it is constant.
   std::optional<Tensor> known(const View& view) const;
@@ -83,8 +86,7 @@ class Builder {
   View allocate_like(DType dtype, const Shape& shape, const std::vector<View>& models);
   std::optional<std::vector<View>> attempt(const std::shared_ptr<const Binding>& op,
                                            const std::vector<View>& inputs, const Args& args,
-                                           const std::string& node,
-                                           const std::vector<DType>& types);
+                                           const std::string& node, const OutputTypes& types);
   int64_t spare_bytes() const { return options_.most_bytes - constant_bytes_ - factory_bytes_; }
   void emit(Step step);
   void note_draw(Kernel& kernel, int64_t count);

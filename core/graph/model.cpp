@@ -1,7 +1,28 @@
-// Questions about what depends on what.
+// Questions about a model: what things are called, and what depends on what.
 #include "graph/model.hpp"
 
+#include <opdock/message.hpp>
+
+#include "registry/names.hpp"
+
 namespace opdock::detail {
+
+std::vector<std::string> names_of(const Model& model, const std::vector<int>& variables) {
+  std::vector<std::string> names;
+  names.reserve(variables.size());
+  for (const int variable : variables) names.push_back(model.variables[variable].name);
+  return names;
+}
+
+int variable_named(const Model& model, const std::string& name) {
+  const auto found = model.by_name.find(name);
+  if (found != model.by_name.end()) return found->second;
+  std::vector<std::string> all;
+  all.reserve(model.variables.size());
+  for (const Variable& variable : model.variables) all.push_back(variable.name);
+  throw_error("the graph has no variable '{}' (its own outputs are {}){}", name,
+              listed(names_of(model, model.outputs)), suggest(name, all));
+}
 
 std::vector<bool> needed_nodes(const Model& model, const std::vector<int>& outputs) {
   std::vector<bool> needed(model.nodes.size());

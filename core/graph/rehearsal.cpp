@@ -89,6 +89,7 @@ class Try {
 
   /// An empty shape stands for a scalar, but also for none.
   static Known placeholder(const Variable& variable, Guess guess) try {
+    if (!variable.dtype) return {};
     const bool has_rank = variable.shape && !variable.shape->empty();
     Shape shape = has_rank ? *variable.shape : Shape(guess.rank, -1);
     bool is_guessed = !has_rank;
@@ -97,9 +98,9 @@ class Try {
       size = guess.size;
       is_guessed = true;
     }
-    return Known::with_shape(variable.dtype, shape, is_guessed);
+    return Known::with_shape(variable.dtype.value(), shape, is_guessed);
   } catch (const Error&) {
-    return {};  // It is text, or its shape is impossible.
+    return {};  // Its shape is impossible.
   }
 
   void give(const Node& node, const Known& known) {

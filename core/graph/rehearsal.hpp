@@ -21,6 +21,6 @@ struct Rehearsal {
 /// those decide what follows. Where they leave a size or a rank open it tries several, and a
 /// refusal counts only if each try meets the same one. No op may be missing. Throws if the nodes
 /// cannot be put in order.
-OPDOCK_API Rehearsal rehearse(const Model& model, const std::vector<int>& outputs);
+Rehearsal rehearse(const Model& model, const std::vector<int>& outputs);
 
 }  // namespace opdock::detail

@@ -1,4 +1,4 @@
-// SameDiff's tensor arrays: lists of tensors that last as long as their handles.
+// Tensor arrays: lists of tensors that last as long as their handles.
 #pragma once
 
 #include <map>

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstring>
+#include <opdock/io.hpp>
 #include <opdock/message.hpp>
 #include <optional>
 #include <random>
@@ -35,7 +37,10 @@ class TemporaryName {
     std::random_device random;
     path_ = beside.parent_path() / fmt::format(".opdock-{:08x}{:08x}", random(), random());
   }
-  ~TemporaryName() { unlink(get()); }
+  ~TemporaryName() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
 
   const char* get() const { return path_.c_str(); }
 
@@ -111,6 +116,19 @@ void write_whole(const fs::path& path, const std::function<void(std::FILE*)>& wr
   } else {
     replace(*target, exists ? &old : nullptr, write);
   }
+}
+
+void write_whole_folder(const fs::path& target, const std::function<void(const fs::path&)>& fill) {
+  const auto check = [&](bool succeeded) {
+    ensure(succeeded, "cannot write {}: {}", target.native(), std::strerror(errno));
+  };
+  fs::create_directories(target.parent_path());
+  const TemporaryName draft(target);
+  check(mkdir(draft.get(), ACCESSPERMS) == 0);
+  fill(draft.get());
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(draft.get()))
+    check(sync_to_disk(Descriptor(open(entry.path().c_str(), O_RDONLY | O_CLOEXEC)).get()));
+  check(std::rename(draft.get(), target.c_str()) == 0);
 }
 
 }  // namespace opdock::detail

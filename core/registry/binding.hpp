@@ -27,7 +27,8 @@ struct Op {
   int (*make)(const void* state, od_call* call) = nullptr;
   PluginState state = own_state(nullptr, nullptr);
 
-  bool overrides() const { return (flags & OD_OVERRIDES) != 0; }
+  bool has(uint32_t flag) const { return (flags & flag) != 0; }
+  bool overrides() const { return has(OD_OVERRIDES); }
 };
 
 struct LoadedPlugin {

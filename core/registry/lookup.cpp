@@ -31,7 +31,7 @@ std::optional<int64_t> as_number(std::string_view text) {
   }
   std::string message = fmt::format("there is no op {}", op);
   const size_t slash = op.find('/');
-  if (slash != std::string_view::npos && !detail::category_named(op.substr(0, slash)))
+  if (slash != std::string_view::npos && !category_named(op.substr(0, slash)))
     message += fmt::format(", and no category '{}'", op.substr(0, slash));
   if (names.empty()) message += "; no plugin is loaded";
   if (!as_number(op.substr(slash + 1))) message += detail::suggest(op, names);
@@ -59,7 +59,7 @@ std::optional<OpClass> Registry::find(Category category, std::string_view name) 
 
 std::optional<OpClass> Registry::find(std::string_view op) const {
   if (const size_t slash = op.find('/'); slash != std::string_view::npos) {
-    const Category* category = detail::category_named(op.substr(0, slash));
+    const std::optional<Category> category = category_named(op.substr(0, slash));
     if (!category) return std::nullopt;
     if (auto named = find(*category, op.substr(slash + 1))) return named;
     const auto number = as_number(op.substr(slash + 1));

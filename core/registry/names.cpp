@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <opdock/message.hpp>
 #include <set>
 #include <utility>
 
@@ -77,6 +78,13 @@ std::string_view name(Category category) {
   return {};
 }
 
+std::optional<Category> category_named(std::string_view name) {
+#pragma GCC unroll 32  // Comparing with a constant takes no call.
+  for (const auto& [value, candidate] : category_names)
+    if (candidate == name) return value;
+  return std::nullopt;
+}
+
 int64_t custom_op_number(std::string_view name) {
   uint64_t hash = 0xBB40E64DA205B064;
   for (const unsigned char letter : name)
@@ -87,17 +95,18 @@ int64_t custom_op_number(std::string_view name) {
 
 namespace detail {
 
-const Category* category_named(std::string_view text) {
-#pragma GCC unroll 32  // Comparing with a constant takes no call.
-  for (const auto& [value, candidate] : category_names)
-    if (candidate == text) return &value;
-  return nullptr;
-}
-
 std::string key_text(Key key) { return fmt::format("{}/{}", name(key.category), key.number); }
 
 std::string qualified(Category category, std::string_view op_name) {
   return category == custom ? std::string(op_name) : fmt::format("{}/{}", name(category), op_name);
+}
+
+std::string listed(const std::vector<std::string>& names) {
+  constexpr size_t most_shown = 20;
+  std::string text = names.empty() ? "none" : "";
+  for (size_t i = 0; i < std::min(names.size(), most_shown); ++i)
+    text += message_of("{}'{}'", i == 0 ? "" : ", ", names[i]);
+  return names.size() > most_shown ? text + ", ..." : text;
 }
 
 std::string suggest(std::string_view wanted, const std::vector<std::string>& candidates) {

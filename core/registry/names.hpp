@@ -6,14 +6,14 @@
 
 namespace opdock::detail {
 
-/// Null if there is none.
-const Category* category_named(std::string_view text);
-
 /// "transform_strict/29".
 std::string key_text(Key key);
 
 /// "transform_strict/tanh", or the name alone for a custom op.
 std::string qualified(Category category, std::string_view op_name);
+
+/// "'a', 'b'", cut short if there are many; or "none".
+std::string listed(const std::vector<std::string>& names);
 
 /// "; did you mean ...?" with the candidates closest to `wanted`, or nothing if none is close. A
 /// candidate is also compared by what follows its last slash.

@@ -6,8 +6,7 @@
 
 #include "registry/boundary.hpp"
 
-namespace opdock {
-namespace detail {
+namespace opdock::detail {
 namespace {
 
 std::string text_of(const char* text) { return text != nullptr ? text : ""; }
@@ -103,22 +102,4 @@ std::shared_ptr<const LoadedPlugin> stage_plugin(const od_plugin& plugin,
   return staged;
 }
 
-}  // namespace detail
-
-const std::string& Plugin::name() const { return loaded_->name; }
-const std::string& Plugin::version() const { return loaded_->version; }
-const std::filesystem::path& Plugin::path() const { return loaded_->path; }
-
-const std::string& OpClass::name() const { return binding_->op->name; }
-Category OpClass::category() const { return binding_->key.category; }
-int64_t OpClass::number() const { return binding_->key.number; }
-Plugin OpClass::plugin() const { return detail::Access::wrap<Plugin>(binding_->plugin); }
-const std::string& OpClass::doc() const { return binding_->op->doc; }
-const std::string& OpClass::params() const { return binding_->op->params; }
-const std::vector<std::string>& OpClass::aliases() const { return binding_->op->aliases; }
-
-bool OpClass::operator==(const OpClass& other) const {
-  return binding_->op == other.binding_->op && binding_->key == other.binding_->key;
-}
-
-}  // namespace opdock
+}  // namespace opdock::detail

@@ -3,8 +3,10 @@
 #include <chrono>
 #include <cstddef>
 #include <filesystem>
+#include <iosfwd>
 #include <limits>
 #include <memory>
+#include <opdock/graph_description.hpp>
 #include <opdock/io.hpp>
 #include <opdock/registry.hpp>
 #include <optional>
@@ -69,11 +71,23 @@ class OPDOCK_API Graph {
   static Graph load(std::span<const std::byte> bytes,
                     const Registry& registry = default_registry());
 
+  /// The same from the rest of a stream.
+  static Graph load(std::istream& stream, const Registry& registry = default_registry());
+
   /// The placeholders that the graph's own outputs depend on.
   std::vector<GraphInput> inputs() const;
 
   /// The graph's own outputs: the results that nothing consumes, leaving training losses out.
   std::vector<std::string> outputs() const;
+
+  /// What these variables need in order to be computed; none means the graph's own outputs. Each
+  /// needed op is prepared for the shapes that the inputs declare, to learn whether it refuses
+  /// them.
+  GraphDescription describe(const std::vector<std::string>& outputs = {}) const;
+
+  /// Signs that the program which saved the graph did not save what was meant, among the nodes that
+  /// these variables need. To learn a rank, this may run part of the graph on zeros.
+  std::vector<GraphWarning> saving_faults(const std::vector<std::string>& outputs = {}) const;
 
   /// Computes the outputs as new row-major tensors. Inputs are converted to their declared types.
   NamedTensors run(const NamedTensors& inputs, const RunOptions& options = {}) const {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <opdock/tensor.hpp>
 #include <string>
@@ -24,4 +25,12 @@ OPDOCK_API void save_array(const std::filesystem::path& path, const Tensor& arra
 /// Writes an .npz archive.
 OPDOCK_API void save_arrays(const std::filesystem::path& path, const NamedTensors& arrays);
 
+namespace detail {
+
+/// Gives `fill` a new folder, which takes the place of `target` only once all of its files are on
+/// the disk. `target` is absolute, and must be an empty folder if it exists.
+OPDOCK_API void write_whole_folder(const std::filesystem::path& target,
+                                   const std::function<void(const std::filesystem::path&)>& fill);
+
+}  // namespace detail
 }  // namespace opdock

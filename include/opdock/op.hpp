@@ -61,6 +61,9 @@ class OPDOCK_API Plugin {
   /// The library's absolute path; empty for ops registered in the process itself.
   const std::filesystem::path& path() const;
 
+  /// How many ops it lists. An op counts once, however many keys it has.
+  size_t op_count() const;
+
   bool operator==(const Plugin&) const = default;
 
  private:
@@ -105,6 +108,18 @@ class OPDOCK_API OpClass {
 
   /// Its other names.
   const std::vector<std::string>& aliases() const;
+
+  /// Valid calls that its author gave for `opdock check`, one on each line.
+  const std::string& samples() const;
+
+  /// True if it writes into its inputs.
+  bool updates_inputs() const;
+
+  /// The op that this one overrides, which gets the calls that it declines.
+  std::optional<OpClass> beneath() const;
+
+  /// The plugins whose code a call of it may run, its own first.
+  std::vector<Plugin> plugins() const;
 
   /// The factory: validates a call and does all that need not be repeated. It looks at the elements
   /// only of inputs that decide shapes, and those must be the same in every run.

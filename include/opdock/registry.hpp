@@ -16,6 +16,9 @@ class Ops;
 /// The category's name, such as "transform_strict"; empty if the value is no Category.
 OPDOCK_API std::string_view name(Category category);
 
+/// The category of that name, if there is one.
+OPDOCK_API std::optional<Category> category_named(std::string_view name);
+
 /// The number of the custom op with this name: the hash that SameDiff files hold.
 OPDOCK_API int64_t custom_op_number(std::string_view name);
 

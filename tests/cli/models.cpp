@@ -136,7 +136,7 @@ BOOST_AUTO_TEST_CASE(tells_what_to_feed_and_what_is_needed) {
     BOOST_TEST(contains(text, part));
   BOOST_TEST(inspected("digits.fb")["warnings"].empty());
   BOOST_TEST(fails("opdock inspect a.npy", "not a SameDiff graph"));
-  BOOST_TEST(fails("opdock inspect sums.fb -o totl", "total, product"));
+  BOOST_TEST(fails("opdock inspect sums.fb -o totl", "'total', 'product'); did you mean total"));
 }
 
 BOOST_AUTO_TEST_CASE(lists_every_missing_op_with_its_nodes) {
@@ -315,6 +315,11 @@ BOOST_AUTO_TEST_CASE(carries_an_override_and_the_op_beneath) {
   BOOST_TEST(op["overrides"] == json::array({"shape"}));
 }
 
+BOOST_AUTO_TEST_CASE(holds_the_plugins_that_are_asked_for_too) {
+  output_of("opdock bundle sums.fb made --with random");
+  BOOST_TEST(listing("made/lib/opdock") == (Words{"libarithmetic.so", "librandom.so"}));
+}
+
 BOOST_AUTO_TEST_CASE(is_written_whole_or_not_at_all) {
   save_incomplete("model.fb");
   output_of("mkdir taken && touch taken/mine");
@@ -367,6 +372,13 @@ BOOST_AUTO_TEST_CASE(a_header_of_1_mib) {
   BOOST_TEST(output_of("opdock exec tanh x.npy") == "[0.]\n");
   write_npy("1,", 1 << 20);
   BOOST_TEST(refuses("exec tanh x.npy", "the limit is 1 MiB"));
+}
+
+BOOST_AUTO_TEST_CASE(nodes_without_op_names_are_too_old) {
+  GraphFile graph;
+  graph.node("y", "?", {graph.placeholder("x", {2})});
+  graph.save("old.fb");
+  BOOST_TEST(refuses("inspect old.fb", "too old"));
 }
 
 BOOST_AUTO_TEST_CASE(a_graph_of_2_gib) {

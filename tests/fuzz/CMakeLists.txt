@@ -1,7 +1,8 @@
 # The libFuzzer programs fuzz_arrays and fuzz_graph, which only run.sh builds. They use this build's
 # plugins, and a copy of the core in which what reads files is compiled again to report coverage.
 set(core ${PROJECT_SOURCE_DIR}/core)
-file(GLOB readers CONFIGURE_DEPENDS ${core}/graph/*.cpp ${core}/io/*.cpp ${core}/tensor/nd4j_array.cpp)
+file(GLOB readers CONFIGURE_DEPENDS ${core}/graph/*.cpp ${core}/formats/*.cpp ${core}/formats/*/*.cpp
+  ${core}/io/*.cpp ${core}/tensor/nd4j_array.cpp)
 add_library(opdock_traced SHARED ${readers}
   "$<FILTER:$<TARGET_OBJECTS:opdock>,EXCLUDE,/(graph/|io/|nd4j_array)[^/]*$>")
 add_dependencies(opdock_traced opdock opdock_plugins)

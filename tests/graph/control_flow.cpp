@@ -73,7 +73,7 @@ BOOST_AUTO_TEST_CASE(a_list_ends_with_its_iteration) {
         const auto large = sketch.add({"tile", {state[0], sketch.constant(ints({25'000}))}});
         const auto flow = sketch.add({"write_list", {list, index, plus(sketch, large, 1)}});
         const auto read = sketch.add({"read_list", {list, index, flow}});
-        return Names{sketch.add({"reduce_same/max", {read}, {.bargs = {true}}})};
+        return Names{sketch.add({"reduce_same/max", {read}, {.keep_dims = true}})};
       });
   const NamedTensors inputs{{"x", Tensor::of<float>({0})}};
   BOOST_TEST(close(sketch.load().run(inputs, {.max_bytes = 500'000}).at(last[0]),
@@ -145,7 +145,7 @@ BOOST_AUTO_TEST_CASE(a_list_collects_a_value_in_each_iteration) {
     const auto square = sketch.add({"multiply", {state[0], state[0]}});
     const auto handle = sketch.add({"identity", {list}});
     return Names{plus(sketch, state[0], 1),
-                 sketch.add({"TensorArrayWriteV3", {handle, state[0], square, state[1]}})};
+                 sketch.add({"write_list", {handle, state[0], square, state[1]}})};
   });
   const auto after_loop = [&](const std::string& op, const Tensor& index) {
     const auto output = sketch.add({op, {list, sketch.constant(index), last[1]}});
@@ -173,16 +173,16 @@ BOOST_AUTO_TEST_CASE(a_list_splits_scatters_and_concatenates) {
   BOOST_TEST(throws([&] { graph.run({{"x", Tensor::of<float>({1, 2, 3, 4})}}); }, "add up to 3"));
 }
 
-BOOST_AUTO_TEST_CASE(inspect_only_warns_of_a_refusal_in_a_branch) {
+BOOST_AUTO_TEST_CASE(a_description_only_warns_of_a_refusal_in_a_branch) {
   Sketch sketch;
   sketch.add({"switch", {sketch.input("x"), sketch.input("p", DType::boolean)}, {}, 2}, "arm");
-  sketch.add({"merge", {sketch.add({"image_resize", {"arm"}, {.iargs = {9}}}, "bad"), "arm:1"}});
-  const TempDir folder;
-  const std::vector<std::byte> bytes = sketch.bytes();
-  write_file(folder / "graph.fb", {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  const std::string report = run_opdock({"inspect", folder / "graph.fb"}).out;
-  BOOST_TEST(contains(report, "bad: image_resize fails if a run enters its branch"));
-  BOOST_TEST(contains(report, "Every op that the outputs need is available"));
+  sketch.add({"merge", {sketch.add({"image_resize", {"arm"}, {.iargs = {9}}}, "bad"), "arm:1"}},
+             "y");
+  const GraphDescription found = sketch.load().describe({"y"});
+  BOOST_REQUIRE(found.warnings.size() == 1U);
+  BOOST_TEST(found.warnings[0].node == "bad");
+  BOOST_TEST(contains(found.warnings[0].text, "image_resize fails if a run enters its branch"));
+  BOOST_TEST(found.is_runnable());
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -1,6 +1,7 @@
 // Files that are not sound graphs.
 #include <random>
 
+#include "formats/samediff/guess_outputs.hpp"
 #include "samediff_generated.h"
 #include "sketch.hpp"
 
@@ -43,12 +44,6 @@ BOOST_AUTO_TEST_CASE(a_file_over_two_gibibytes_is_refused_unread) {
   write_file(folder / "large.fb", "");
   std::filesystem::resize_file(folder / "large.fb", uint64_t{1} << 31);
   BOOST_TEST(throws([&] { Graph::load(folder / "large.fb"); }, "2 GiB"));
-}
-
-BOOST_AUTO_TEST_CASE(nodes_without_op_names_are_too_old) {
-  Sketch sketch;
-  sketch.add({"", {sketch.input("x")}});
-  BOOST_TEST(throws([&] { sketch.load(); }, "too old"));
 }
 
 BOOST_AUTO_TEST_CASE(a_cut_file_is_refused) {
@@ -141,14 +136,13 @@ BOOST_AUTO_TEST_CASE(a_mask_or_an_activation_is_part_of_the_prediction) {
     if (by_hand) {
       sketch.add({"multiply", {sketch.add({"transform_strict/log", {"softmax"}}, "log"), label}},
                  "terms");
-      sketch.mark_loss(sketch.add({"reduce_sum", {"terms"}}));
+      sketch.add({"reduce_sum", {"terms"}}, "loss");
     } else {
-      sketch.mark_loss(sketch.add({"log_loss", {"softmax", weights, label}, {.iargs = {1}}}));
+      sketch.add({"log_loss", {"softmax", weights, label}, {.iargs = {1}}}, "loss");
     }
-    const NamedTensors got = sketch.load().run(
-        {{"x", Tensor::of<float>({3}, {1, 1})}, {"mask", Tensor::of<float>({0, 0})}});
-    BOOST_TEST(got.size() == 1U);
-    BOOST_TEST(close(got.at("softmax"), Tensor::of<float>({0.5, 0.5}, {1, 2})));
+    const detail::Model model = sketch.model();
+    BOOST_TEST(detail::samediff::guess_outputs(model, {{model.by_name.at("loss")}, {}}) ==
+               std::vector{model.by_name.at("softmax")});
   }
 }
 

@@ -1,33 +1,42 @@
 #include "sketch.hpp"
 
 #include <algorithm>
-
-#include "samediff_generated.h"
+#include <set>
 
 namespace opdock::test {
 namespace {
 
-using flatbuffers::FlatBufferBuilder;
-using Table = flatbuffers::Offset<saved::Unverified>;
+using detail::Node;
+using detail::Variable;
 
-flatbuffers::Offset<saved::Array> write_array(FlatBufferBuilder& file, const Tensor& given) {
-  const Tensor value = given.contiguous();
-  Shape info{value.rank()};
-  for (const Shape& part : {value.shape(), value.strides(), Shape{0, 1, 99}})
-    info.insert(info.end(), part.begin(), part.end());
-  const auto* first = static_cast<const uint8_t*>(value.data());
-  const std::vector<uint8_t> elements(first, first + value.size() * size_of(value.dtype()));
-  return saved::CreateArrayDirect(file, &info, &elements, static_cast<int8_t>(value.dtype()));
-}
-
-/// The category and the number under which a file holds an op.
-std::pair<int8_t, int64_t> key_of(const std::string& op) {
-  static const std::map<std::string, int64_t> logic{
-      {"switch", 30}, {"merge", 60}, {"next_iteration", 80}, {"exit", 90}, {"enter", 100}};
-  if (logic.contains(op)) return {119, logic.at(op)};
-  if (op.find('/') == std::string::npos) return {OD_CUSTOM, custom_op_number(op)};
-  const OpClass found = default_registry().at(op);
-  return {static_cast<int8_t>(found.category()), found.number()};
+/// A node with its role, or else its op or the reason why there is none.
+Node node_for(const std::string& label, const Registry& registry) {
+  using enum Node::Role;
+  static const std::map<std::string, Node::Role> roles{{"switch", branch},
+                                                       {"merge", merge},
+                                                       {"next_iteration", next_iteration},
+                                                       {"exit", exit},
+                                                       {"enter", enter},
+                                                       {"create_list", list_create},
+                                                       {"write_list", list_write},
+                                                       {"read_list", list_read},
+                                                       {"scatter_list", list_scatter},
+                                                       {"gather_list", list_gather},
+                                                       {"split_list", list_split},
+                                                       {"stack_list", list_concatenate},
+                                                       {"size_list", list_size}};
+  Node node;
+  node.op_name = label.substr(label.find('/') + 1);
+  try {
+    if (roles.contains(label)) {
+      node.role = roles.at(label);
+    } else {
+      node.op = registry.at(label);
+    }
+  } catch (const OpNotFound& error) {
+    node.problem = error.what();
+  }
+  return node;
 }
 
 std::string output_name(const std::string& node, int output) {
@@ -68,51 +77,40 @@ Sketch::Names Sketch::loop(const Names& start,
   return result;
 }
 
-std::vector<std::byte> Sketch::bytes() const {
-  FlatBufferBuilder file;
-  std::unordered_map<std::string, std::pair<int, int>> ids;
-  std::vector<Table> variables, nodes;
-  const auto id_of = [&](const std::string& name) {
-    return saved::CreateId(file, ids.at(name).first, ids.at(name).second);
+detail::Model Sketch::model(const Registry& registry) const {
+  detail::ModelBuilder builder;
+  const auto variables = [&](const Names& names) {
+    std::vector<int> all(names.size());
+    std::ranges::transform(names, all.begin(), [&](auto& name) { return builder.variable(name); });
+    return all;
   };
-  int id = 0;
-  for (const auto& [name, dtype, value, controls] : sources_) {
-    ids[name] = {++id, 0};
-    variables.emplace_back(
-        saved::CreateVariable(file, id_of(name), file.CreateString(name),
-                              static_cast<int8_t>(dtype), 0, value ? write_array(file, *value) : 0,
-                              value ? 1 : 3, file.CreateVectorOfStrings(controls))
-            .o);
+  for (const Source& source : sources_)
+    builder.add_variable(
+        {.name = source.name,
+         .kind = source.value ? Variable::Kind::constant : Variable::Kind::placeholder,
+         .dtype = source.dtype,
+         .value = source.value});
+  std::vector<int> results;
+  std::set<int> read;
+  for (const auto& [name, sketched] : nodes_) {
+    Node node = node_for(sketched.op, registry);
+    node.name = name;
+    node.args = sketched.args;
+    if (sketched.dtype) node.args.dtype = sketched.dtype;
+    if (node.role == Node::Role::enter) node.loop = std::to_string(node.args.iargs.at(0));
+    node.inputs = variables(sketched.inputs);
+    node.controls = variables(sketched.controls);
+    for (int k = 0; k < sketched.outputs; ++k)
+      node.outputs.push_back(results.emplace_back(builder.variable(output_name(name, k))));
+    node.types.assign(sketched.outputs, sketched.dtype);
+    for (const auto* uses : {&node.inputs, &node.controls}) read.insert(uses->begin(), uses->end());
+    builder.add_node(std::move(node));
   }
-  for (const auto& [name, node] : nodes_) {
-    ++id;
-    for (int k = 0; k < node.outputs; ++k) ids[output_name(name, k)] = {id, k};
-  }
-  for (const auto& [name, node] : nodes_) {
-    std::vector<flatbuffers::Offset<saved::Id>> inputs(node.inputs.size());
-    std::ranges::transform(node.inputs, inputs.begin(), id_of);
-    Names outputs(node.outputs);
-    for (int k = 0; k < node.outputs; ++k) outputs[k] = output_name(name, k);
-    const Args& args = node.args;
-    const auto [category, number] = key_of(node.op);
-    const auto scalar =
-        args.scalar ? write_array(file, Tensor::scalar(std::get<double>(*args.scalar))) : 0;
-    nodes.emplace_back(
-        saved::CreateNode(
-            file, ids.at(name).first, file.CreateString(name), category, number, 0, 0,
-            file.CreateVector(inputs), file.CreateVector(args.params),
-            file.CreateVector(args.iargs), file.CreateVector(args.bargs),
-            file.CreateVector(std::vector<int32_t>(args.axes.begin(), args.axes.end())),
-            file.CreateVectorOfStrings(outputs),
-            file.CreateString(node.op.substr(node.op.find('/') + 1)),
-            file.CreateVector(std::vector(node.outputs, static_cast<int8_t>(node.dtype))), scalar,
-            file.CreateVectorOfStrings(node.controls))
-            .o);
-  }
-  file.Finish(saved::CreateGraph(file, file.CreateVector(variables), file.CreateVector(nodes),
-                                 file.CreateVectorOfStrings(losses_)));
-  const auto* first = reinterpret_cast<const std::byte*>(file.GetBufferPointer());
-  return {first, first + file.GetSize()};
+  for (const Source& source : sources_)
+    if (!source.controls.empty())
+      builder.add_controls(builder.variable(source.name), variables(source.controls));
+  std::erase_if(results, [&](int result) { return read.contains(result); });
+  return builder.finish(results);
 }
 
 }  // namespace opdock::test

@@ -1,8 +1,9 @@
-// Writes small SameDiff files for tests. Variables go by name; a node's outputs are NAME, NAME:1...
+// Builds small graphs for tests. Variables go by name; a node's outputs are NAME, NAME:1...
 #pragma once
 
 #include <opdock/graph.hpp>
 
+#include "graph/model_builder.hpp"
 #include "support/support.hpp"
 
 namespace opdock::test {
@@ -13,7 +14,7 @@ struct SketchNode {
   Args args{};  ///< An enter's `iargs` number its loop.
   int outputs = 1;
   std::vector<std::string> controls{};
-  DType dtype{};  ///< None leaves the op's own choice.
+  std::optional<DType> dtype{};  ///< None leaves the op's own choice.
 };
 
 class Sketch {
@@ -28,11 +29,10 @@ class Sketch {
   Names loop(const Names& start, const std::function<std::string(const Names&)>& condition,
              const std::function<Names(const Names&)>& body);
 
-  void mark_loss(const std::string& name) { losses_.push_back(name); }
-
-  std::vector<std::byte> bytes() const;
+  /// The graph's own outputs are the results that no node reads.
+  detail::Model model(const Registry& registry = default_registry()) const;
   Graph load(const Registry& registry = default_registry()) const {
-    return Graph::load(bytes(), registry);
+    return detail::graph_of(model(registry));
   }
 
  private:
@@ -47,7 +47,6 @@ class Sketch {
 
   std::vector<Source> sources_;
   std::vector<std::pair<std::string, SketchNode>> nodes_;
-  Names losses_;
   int64_t made_ = 0;
 };
 

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "case_file.hpp"
-#include "registry/binding.hpp"
 #include "support/support.hpp"
 
 namespace opdock::test {
@@ -14,10 +13,6 @@ using Arrays = std::vector<Tensor>;
 Arrays laid_out(Arrays tensors, Layout layout) {
   for (Tensor& tensor : tensors) tensor = with_layout(tensor, layout);
   return tensors;
-}
-
-bool updates_inputs(const OpClass& op) {
-  return (detail::Access::binding(op)->op->flags & OD_UPDATES_INPUTS) != 0;
 }
 
 /// Prepares for some tensors, and gives the result of a second run, on others and into dirty
@@ -33,13 +28,13 @@ Arrays run_prepared(const OpClass& op, const Case& known, Layout layout) {
   for (const Tensor& output : outputs) output.copy_from(Tensor::scalar(101));
   const Arrays inputs = laid_out(known.inputs, layout);
   prepared.run(inputs, outputs);
-  return updates_inputs(op) ? inputs : outputs;
+  return op.updates_inputs() ? inputs : outputs;
 }
 
 Arrays run_directly(const OpClass& op, const Case& known, Layout layout) {
   Arrays inputs = laid_out(known.inputs, layout);
   Arrays outputs = op.run(inputs, known.args);
-  if (updates_inputs(op)) {
+  if (op.updates_inputs()) {
     // Its case wants every input, which also shows that the others are left alone.
     const auto given =
         std::ranges::find(inputs, outputs.at(0).data(), [](const Tensor& x) { return x.data(); });
@@ -85,7 +80,7 @@ void check_case(const Case& known) {
     });
   });
   for_each_thread_count([&] {
-    if (updates_inputs(op) || known.fails) return;
+    if (op.updates_inputs() || known.fails) return;
     check("into strided outputs", [&] {
       Arrays outputs = laid_out(known.want, Layout::sliced);
       for (const Tensor& output : outputs) output.copy_from(Tensor::scalar(101));

@@ -1,12 +1,12 @@
 #include "cli/check/exercise.hpp"
 
+#include <opdock/message.hpp>
 #include <opdock/runtime.hpp>
 #include <thread>
 
 #include "cli/arguments.hpp"
 #include "cli/check/isolation.hpp"
 #include "cli/check/trials.hpp"
-#include "cli/op_info.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -19,7 +19,7 @@ constexpr double most_elements = 1 << 17;
 
 std::vector<Sample> samples_of(const OpClass& op) {
   std::vector<Sample> samples;
-  for (const std::string_view line : split(definition(op).samples, '\n')) {
+  for (const std::string_view line : split(op.samples(), '\n')) {
     now_trying(fmt::format("reading the sample '{}'", line));
     if (!line.empty()) samples.emplace_back(line);
   }

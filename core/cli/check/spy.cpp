@@ -3,9 +3,9 @@
 #include <cstring>
 #include <span>
 
+#include "cli/check/definition.hpp"
 #include "cli/check/memory.hpp"
 #include "cli/check/probes.hpp"
-#include "cli/op_info.hpp"
 
 namespace opdock::cli {
 
@@ -24,7 +24,7 @@ struct Spy::Hooks {
     Spy& spy = hooks.spy;
     active = &hooks;
     Values inputs(call->inputs.data, call->inputs.data + call->inputs.count);
-    if (spy.meddling_.neighbours && !spy.habits.reads_inputs && !updates_inputs(spy.op_))
+    if (spy.meddling_.neighbours && !spy.habits.reads_inputs && !spy.op_.updates_inputs())
       for (const od_value*& input : inputs) input = copied(call, input);
     call->inputs.data = inputs.data();
     call->read = read;
@@ -118,7 +118,7 @@ struct Spy::Hooks {
   }
 
   static int result(od_call* call, const od_value* value) {
-    const bool copy = active->spy.meddling_.neighbours && !updates_inputs(active->spy.op_);
+    const bool copy = active->spy.meddling_.neighbours && !active->spy.op_.updates_inputs();
     return active->host.result(call, copy ? copied(call, value) : value);
   }
 };

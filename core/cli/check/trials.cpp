@@ -1,12 +1,12 @@
 #include "cli/check/trials.hpp"
 
 #include <cmath>
+#include <opdock/message.hpp>
 #include <opdock/runtime.hpp>
 
 #include "cli/check/isolation.hpp"
 #include "cli/check/memory.hpp"
 #include "cli/compare.hpp"
-#include "cli/op_info.hpp"
 
 namespace opdock::cli {
 namespace {
@@ -61,7 +61,7 @@ Trials::Results Trials::run(const Way& way) {
   }
   args_.fixed_weights = way.as_in_a_model;
   const uint8_t poison = way.meddling.poison.value_or(poisons[0]);
-  const bool updates = updates_inputs(op_);
+  const bool updates = op_.updates_inputs();
 
   std::vector<Guarded> guarded;
   Results outputs;

@@ -1,12 +1,10 @@
-#include "graph/saved_nodes.hpp"
+#include "formats/samediff/saved_nodes.hpp"
 
 #include <algorithm>
 #include <opdock/legacy_op_mapper.hpp>
 #include <opdock/message.hpp>
 
-#include "registry/binding.hpp"
-
-namespace opdock::detail {
+namespace opdock::detail::samediff {
 namespace {
 
 using Role = Node::Role;
@@ -14,43 +12,37 @@ using Role = Node::Role;
 constexpr int logic_category = 119;
 constexpr int java_category = 120;
 
-struct Builtin {
-  Role role;
-  size_t inputs;  ///< The fewest that it needs.
-  size_t outputs;
-};
-
-std::optional<Builtin> logic_node(int64_t number) {
+std::optional<Role> logic_node(int64_t number) {
   switch (number) {
-    case 30: return Builtin{Role::branch, 2, 2};
-    case 60: return Builtin{Role::merge, 1, 1};
-    case 70: return Builtin{Role::loop_condition, 1, 1};
-    case 80: return Builtin{Role::next_iteration, 1, 1};
-    case 90: return Builtin{Role::exit, 1, 1};
-    case 100: return Builtin{Role::enter, 1, 1};
+    case 30: return Role::branch;
+    case 60: return Role::merge;
+    case 70: return Role::loop_condition;
+    case 80: return Role::next_iteration;
+    case 90: return Role::exit;
+    case 100: return Role::enter;
     default: return std::nullopt;
   }
 }
 
-std::optional<Builtin> list_node(std::string op_name) {
+std::optional<Role> list_node(std::string op_name) {
   struct Entry {
     std::string_view name, tensorflow_name;
-    Builtin builtin;
+    Role role;
   };
   static constexpr Entry entries[] = {
-      {"create_list", "tensorarrayv3", {Role::list_create, 0, 1}},
-      {"create_list", "tensorarraycreatev3", {Role::list_create, 0, 1}},
-      {"write_list", "tensorarraywritev3", {Role::list_write, 3, 1}},
-      {"read_list", "tensorarrayreadv3", {Role::list_read, 2, 1}},
-      {"scatter_list", "tensorarrayscatterv3", {Role::list_scatter, 3, 1}},
-      {"gather_list", "tensorarraygatherv3", {Role::list_gather, 2, 1}},
-      {"split_list", "tensorarraysplitv3", {Role::list_split, 3, 1}},
-      {"stack_list", "tensorarrayconcatv3", {Role::list_concatenate, 1, 1}},
-      {"size_list", "tensorarraysizev3", {Role::list_size, 1, 1}},
+      {"create_list", "tensorarrayv3", Role::list_create},
+      {"create_list", "tensorarraycreatev3", Role::list_create},
+      {"write_list", "tensorarraywritev3", Role::list_write},
+      {"read_list", "tensorarrayreadv3", Role::list_read},
+      {"scatter_list", "tensorarrayscatterv3", Role::list_scatter},
+      {"gather_list", "tensorarraygatherv3", Role::list_gather},
+      {"split_list", "tensorarraysplitv3", Role::list_split},
+      {"stack_list", "tensorarrayconcatv3", Role::list_concatenate},
+      {"size_list", "tensorarraysizev3", Role::list_size},
   };
   for (char& c : op_name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   for (const Entry& entry : entries)
-    if (op_name == entry.name || op_name == entry.tensorflow_name) return entry.builtin;
+    if (op_name == entry.name || op_name == entry.tensorflow_name) return entry.role;
   return std::nullopt;
 }
 
@@ -109,7 +101,7 @@ DType float_type_named(const std::vector<std::string>& names) {
 
 /// Each category of numbered ops keeps its options in a place of its own.
 void read_legacy_options(SavedFile& file, const saved::Node& saved, Category category,
-                         DType input_type, Node& node) {
+                         std::optional<DType> input_type, Node& node) {
   using enum Category;
   Args& args = node.args;
   args.axes = file.list<int64_t>(saved.axes());
@@ -136,8 +128,8 @@ void read_legacy_options(SavedFile& file, const saved::Node& saved, Category cat
   }
   if (node.inputs.empty()) args.shape = properties["shape"].numbers;
   // ND4J goes by the input or a property, whatever type the node declares.
-  const DType type =
-      node.inputs.empty() ? float_type_named(properties["dataType"].texts) : input_type;
+  const DType type = node.inputs.empty() ? float_type_named(properties["dataType"].texts)
+                                         : input_type.value_or(DType{});
   if (is_float(type)) args.dtype = node.types[0] = type;
 }
 
@@ -162,29 +154,24 @@ const NodeReader::Lookup& NodeReader::look_up(Category category, int64_t number,
   } catch (const OpNotFound& error) {
     found.problem = error.what();
   }
-  if (found.op && (Access::binding(*found.op)->op->flags & OD_UPDATES_INPUTS) != 0)
-    found = {std::nullopt, "it updates its inputs, which no node of a graph may do"};
   return found;
 }
 
-void NodeReader::interpret(const saved::Node& saved, Node& node, DType input_type) {
+void NodeReader::interpret(const saved::Node& saved, Node& node, std::optional<DType> input_type) {
   Args& args = node.args;
   args.params = file_.list<double>(saved.params());
   args.iargs = file_.list<int64_t>(saved.iargs());
   args.bargs = file_.list<bool>(saved.bargs());
   args.dargs = file_.list<DType>(saved.dargs());
-  if (!name(node.types[0]).empty()) args.dtype = node.types[0];
+  args.dtype = node.types[0];
 
   const Category category = true_category(static_cast<Category>(saved.category()), node);
   const bool is_logic = saved.category() == logic_category;
-  const std::optional<Builtin> builtin = is_logic                       ? logic_node(saved.number())
-                                         : category == Category::custom ? list_node(node.op_name)
-                                                                        : std::nullopt;
+  const std::optional<Role> builtin = is_logic                       ? logic_node(saved.number())
+                                      : category == Category::custom ? list_node(node.op_name)
+                                                                     : std::nullopt;
   if (builtin) {
-    ensure(node.inputs.size() >= builtin->inputs && node.outputs.size() >= builtin->outputs,
-           "{} cannot have {} inputs and {} outputs", node.op_name, node.inputs.size(),
-           node.outputs.size());
-    node.role = builtin->role;
+    node.role = *builtin;
     if (node.role != Role::enter) return;
     const std::vector<std::string> names = Properties(file_, saved)["frameName"].texts;
     node.loop = !names.empty() ? names[0] : args.iargs.empty() ? "" : std::to_string(args.iargs[0]);
@@ -200,4 +187,4 @@ void NodeReader::interpret(const saved::Node& saved, Node& node, DType input_typ
   }
 }
 
-}  // namespace opdock::detail
+}  // namespace opdock::detail::samediff

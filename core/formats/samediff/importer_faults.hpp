@@ -3,15 +3,10 @@
 
 #include <opdock/graph.hpp>
 
-namespace opdock::detail {
-
-struct ImporterFault {
-  std::string node, text;
-};
+namespace opdock::detail::samediff {
 
 /// Looks at the nodes that `among` marks. A file holds no ranks, so to learn one this may run part
 /// of the graph on zeros, within fixed limits.
-OPDOCK_API std::vector<ImporterFault> importer_faults(const Graph& graph,
-                                                      const std::vector<bool>& among);
+std::vector<GraphWarning> importer_faults(const Graph& graph, const std::vector<bool>& among);
 
-}  // namespace opdock::detail
+}  // namespace opdock::detail::samediff

@@ -1,9 +1,9 @@
-#include "graph/foreign_files.hpp"
+#include "formats/samediff/foreign_files.hpp"
 
 #include <opdock/message.hpp>
 #include <string_view>
 
-namespace opdock::detail {
+namespace opdock::detail::samediff {
 namespace {
 
 std::string_view as_text(std::span<const std::byte> bytes) {
@@ -79,4 +79,4 @@ void refuse_protobuf(std::span<const std::byte> bytes) {
          "it is a TensorFlow SavedModel (.pb), not a SameDiff graph; freeze it, {}", way_forward);
 }
 
-}  // namespace opdock::detail
+}  // namespace opdock::detail::samediff

@@ -6,13 +6,10 @@
 #include <span>
 #include <string>
 
-#include "graph/model.hpp"
+#include "formats/samediff/reader.hpp"
 #include "samediff_generated.h"
 
-namespace opdock::detail {
-
-/// Throws unless a file of this size is within the limit.
-void check_graph_size(int64_t bytes);
+namespace opdock::detail::samediff {
 
 /// Verifies each table on its first use, and counts what is copied out of the file, so that one
 /// whose tables share their parts cannot cost more than a few times its size.
@@ -70,4 +67,9 @@ class SavedFile {
 /// The code of text in a file, where a DType would be.
 inline constexpr auto saved_text = static_cast<DType>(50);
 
-}  // namespace opdock::detail
+/// The type that a code names. None for text, and for a code that says nothing.
+inline std::optional<DType> type_of_code(DType code) {
+  return is_valid(code) ? std::optional(code) : std::nullopt;
+}
+
+}  // namespace opdock::detail::samediff

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <span>
 
-namespace opdock::detail {
+namespace opdock::detail::samediff {
 
 /// Throws if the file begins with the signature of another format.
 void refuse_known_format(std::span<const std::byte> bytes);
@@ -13,4 +13,4 @@ void refuse_known_format(std::span<const std::byte> bytes);
 /// file that is known not to be a graph.
 void refuse_protobuf(std::span<const std::byte> bytes);
 
-}  // namespace opdock::detail
+}  // namespace opdock::detail::samediff

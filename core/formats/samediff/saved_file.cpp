@@ -1,11 +1,11 @@
-#include "graph/saved_file.hpp"
+#include "formats/samediff/saved_file.hpp"
 
 #include <opdock/message.hpp>
 
-#include "graph/foreign_files.hpp"
+#include "formats/samediff/foreign_files.hpp"
 #include "tensor/nd4j_array.hpp"
 
-namespace opdock::detail {
+namespace opdock::detail::samediff {
 namespace {
 
 std::span<const std::byte> plain_graph(std::span<const std::byte> bytes) {
@@ -84,4 +84,4 @@ Tensor SavedFile::array(const saved::Array& saved, DType declared) {
   return decoded.size() == 0 && is_valid(declared) ? decoded.astype(declared) : decoded;
 }
 
-}  // namespace opdock::detail
+}  // namespace opdock::detail::samediff

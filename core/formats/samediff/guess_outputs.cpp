@@ -1,9 +1,11 @@
 // Guessing which of a saved graph's variables its author meant as the outputs.
+#include "formats/samediff/guess_outputs.hpp"
+
 #include <algorithm>
 
 #include "graph/loops.hpp"
 
-namespace opdock::detail {
+namespace opdock::detail::samediff {
 namespace {
 
 using Role = Node::Role;
@@ -19,14 +21,15 @@ bool mentions(std::string_view text, std::initializer_list<std::string_view> par
 
 class Guesser {
  public:
-  explicit Guesser(const Model& model) : model_(model), consumers_(model.variables.size()) {
+  Guesser(const Model& model, const Training& training)
+      : model_(model), training_(training), consumers_(model.variables.size()) {
     for (const Node& node : model.nodes)
       for (const auto* uses : {&node.inputs, &node.controls})
         for (const int variable : *uses) consumers_[variable].push_back(&node);
   }
 
   std::vector<int> outputs() {
-    std::vector<int> unwanted = model_.losses;
+    std::vector<int> unwanted = training_.losses;
     std::vector<int> inner;
     for (const Node& node : model_.nodes) {
       // Java leaves a counter in each loop that nothing uses: a merge that is its own input.
@@ -41,7 +44,7 @@ class Guesser {
       return node.role != Role::merge && node.role != Role::exit;
     });
     for (const int index : inside_loops()) may_be_dead_[index] = true;
-    if (!model_.losses.empty()) leave_out_training();
+    if (!training_.losses.empty()) leave_out_training();
     const std::vector<int> results = unconsumed(Kind::computed);
     return results.empty() ? unconsumed(Kind::constant) : without_leftovers(results);
   }
@@ -106,6 +109,8 @@ class Guesser {
     return all_where([&](int index) { return depths[index] > 0; });
   }
 
+  DType type_of(int index) const { return model_.variables[index].dtype.value_or(DType{}); }
+
   bool is_placeholder(int index) const { return model_.variables[index].kind == Kind::placeholder; }
 
   const Node* producer(int index) const {
@@ -138,14 +143,14 @@ class Guesser {
 
   /// The results of nodes that take weights: trainable ones, or if all are frozen any float arrays.
   Marks layers() const {
-    const bool is_frozen = std::ranges::none_of(model_.variables, &Variable::is_trainable);
+    const auto is_float_array = [&](int k) {
+      const Variable& v = model_.variables[k];
+      return v.kind == Kind::constant && v.value && is_float(v.value->dtype()) &&
+             v.value->size() > 1;
+    };
     Marks marks(model_.variables.size());
-    for (const int index : all_where([&](int k) {
-           const Variable& v = model_.variables[k];
-           return is_frozen ? v.kind == Kind::constant && v.value && is_float(v.value->dtype()) &&
-                                  v.value->size() > 1
-                            : v.is_trainable;
-         }))
+    for (const int index :
+         training_.weights.empty() ? all_where(is_float_array) : training_.weights)
       for (const Node* node : consumers_[index]) marks[node->outputs[0]] = true;
     return marks;
   }
@@ -180,7 +185,7 @@ class Guesser {
     const Marks feeds_layer = upstream(all_where([&](int k) { return is_layer[k]; }));
     const Marks features =
         downstream(all_where([&](int k) { return is_placeholder(k) && feeds_layer[k]; }));
-    const Marks feeds_loss = upstream(model_.losses);
+    const Marks feeds_loss = upstream(training_.losses);
     if (all_where([&](int k) { return features[k] && feeds_loss[k]; }).empty()) return;
 
     // Penalties on the weights, and steps that prepare labels, depend on no feature.
@@ -219,7 +224,7 @@ class Guesser {
   /// input's elements. They are dropped if a float result has a name of its own.
   std::vector<int> without_leftovers(std::vector<int> results) const {
     const auto is_named_float = [&](int index) {
-      return !has_default_name(index) && is_float(model_.variables[index].dtype);
+      return !has_default_name(index) && is_float(type_of(index));
     };
     if (std::ranges::none_of(results, is_named_float)) return results;
     const auto reads_elements = [](const Node& node) {
@@ -228,18 +233,21 @@ class Guesser {
     const Marks varies =
         downstream(all_where([&](int k) { return is_placeholder(k); }), reads_elements);
     std::erase_if(results, [&](int index) {
-      return has_default_name(index) && is_integer(model_.variables[index].dtype) && !varies[index];
+      return has_default_name(index) && is_integer(type_of(index)) && !varies[index];
     });
     return results;
   }
 
   const Model& model_;
+  const Training& training_;
   std::vector<std::vector<const Node*>> consumers_;
   Marks left_out_, may_be_dead_;
 };
 
 }  // namespace
 
-std::vector<int> own_outputs(const Model& model) { return Guesser(model).outputs(); }
+std::vector<int> guess_outputs(const Model& model, const Training& training) {
+  return Guesser(model, training).outputs();
+}
 
-}  // namespace opdock::detail
+}  // namespace opdock::detail::samediff

@@ -1,11 +1,11 @@
-#include "graph/importer_faults.hpp"
+#include "formats/samediff/importer_faults.hpp"
 
 #include <opdock/message.hpp>
 #include <set>
 
 #include "graph/model.hpp"
 
-namespace opdock::detail {
+namespace opdock::detail::samediff {
 namespace {
 
 constexpr int64_t trial_bytes = int64_t{256} << 20;
@@ -32,10 +32,10 @@ NamedTensors trial_run(const Graph& graph, const std::vector<int>& variables) {
     for (const int index : needed_sources(model, variables)) {
       const Variable& source = model.variables[index];
       if (source.kind != Variable::Kind::placeholder || source.value) continue;
-      if (!source.shape) return {};
+      if (!source.shape || !source.dtype) return {};
       Shape shape = *source.shape;
       for (int64_t& size : shape) size = size < 0 ? 1 : size;
-      zeros[source.name] = Tensor::zeros(source.dtype, {}).broadcast(shape);
+      zeros[source.name] = Tensor::zeros(*source.dtype, {}).broadcast(shape);
       if (zeros[source.name].size() > trial_bytes) return {};
     }
     return graph.run(zeros, options);
@@ -45,7 +45,7 @@ NamedTensors trial_run(const Graph& graph, const std::vector<int>& variables) {
 }
 
 void add_softmax_faults(const Graph& graph, const std::vector<const Node*>& suspects,
-                        std::vector<ImporterFault>& faults) {
+                        std::vector<GraphWarning>& faults) {
   std::set<int> operands;
   for (const Node* node : suspects) operands.insert(node->inputs[0]);
   if (operands.empty()) return;
@@ -61,9 +61,9 @@ void add_softmax_faults(const Graph& graph, const std::vector<const Node*>& susp
 
 }  // namespace
 
-std::vector<ImporterFault> importer_faults(const Graph& graph, const std::vector<bool>& among) {
+std::vector<GraphWarning> importer_faults(const Graph& graph, const std::vector<bool>& among) {
   const Model& model = model_of(graph);
-  std::vector<ImporterFault> faults;
+  std::vector<GraphWarning> faults;
   std::vector<const Node*> softmaxes;
   for (size_t index = 0; index < model.nodes.size(); ++index) {
     const Node& node = model.nodes[index];
@@ -88,4 +88,4 @@ std::vector<ImporterFault> importer_faults(const Graph& graph, const std::vector
   return faults;
 }
 
-}  // namespace opdock::detail
+}  // namespace opdock::detail::samediff

@@ -2,10 +2,10 @@
 
 #include <map>
 
+#include "formats/samediff/saved_file.hpp"
 #include "graph/model.hpp"
-#include "graph/saved_file.hpp"
 
-namespace opdock::detail {
+namespace opdock::detail::samediff {
 
 /// Works out what saved nodes ask for: all that SameDiff writes in an irregular way is known here.
 class NodeReader {
@@ -14,7 +14,7 @@ class NodeReader {
 
   /// Sets the role, the op and the arguments of a node that has its names, inputs and types.
   /// It may correct the first of those, by `input_type`, which is that of the first input.
-  void interpret(const saved::Node& saved, Node& node, DType input_type);
+  void interpret(const saved::Node& saved, Node& node, std::optional<DType> input_type);
 
  private:
   struct Lookup {
@@ -29,4 +29,4 @@ class NodeReader {
   std::map<std::tuple<Category, int64_t, std::string>, Lookup> known_;
 };
 
-}  // namespace opdock::detail
+}  // namespace opdock::detail::samediff
