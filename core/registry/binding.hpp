@@ -38,8 +38,6 @@ struct LoadedPlugin {
   std::vector<Op> ops;
 };
 
-class RecentCalls;
-
 /// An op under one of its keys, on top of those that it overrides.
 struct Binding {
   std::shared_ptr<const LoadedPlugin> plugin;
@@ -47,9 +45,13 @@ struct Binding {
   Key key;
   std::shared_ptr<const Binding> beneath;
 
-  /// The engine's recent calls of the op. Last, so that the plugin outlives their kernels.
-  mutable std::atomic_flag recent_calls_in_use{};
-  mutable std::shared_ptr<RecentCalls> recent_calls{};
+  /// Called as the binding ends, while its plugin is still loaded. It lets a higher layer drop what
+  /// it keeps for the op, so no binding may end while a Mutex is held.
+  mutable std::atomic<void (*)(const Binding&)> on_release = nullptr;
+
+  ~Binding() {
+    if (const auto notify = on_release.load()) notify(*this);
+  }
 };
 
 /// The way in and out of the public handles.

@@ -48,6 +48,7 @@ void Registry::State::publish(const Loaded& added, const Loaded& removed) {
   std::vector<Loaded> next = plugins;
   if (!removed) {
     next.push_back(added);
+    const auto earlier = table.entries();  // So that none ends under the lock.
     const std::scoped_lock lock(mutex);
     try {
       table.add(added);
