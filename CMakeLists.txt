@@ -12,6 +12,15 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 20)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${OPDOCK_WERROR}>:-Werror>)
 
+# A bundle has ten small binaries, and each segment of each is padded to a page.
+add_link_options(LINKER:-z,noseparate-code)
+# Tables of kernels need many relocations. Packed, they are far smaller, but need glibc 2.36.
+include(CheckSymbolExists)
+check_symbol_exists(DT_RELR elf.h OPDOCK_HAS_PACKED_RELOCATIONS)
+if(OPDOCK_HAS_PACKED_RELOCATIONS)
+  add_link_options(LINKER:-z,pack-relative-relocs)
+endif()
+
 # The build tree has the layout of an installed one, since the core finds plugins beside itself.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

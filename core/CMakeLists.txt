@@ -41,18 +41,42 @@ set_target_properties(opdock PROPERTIES
 target_include_directories(opdock PUBLIC ${headers} PRIVATE .)
 target_include_directories(opdock SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_features(opdock PUBLIC cxx_std_20)
-target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-O2> -fno-plt -fno-semantic-interposition
-  -fno-trapping-math -ffp-contract=off)
-# Their loops must vectorise.
-set_source_files_properties(tensor/cast.cpp tensor/tile.cpp PROPERTIES
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-Os> -fno-plt -fno-semantic-interposition
+  -fno-trapping-math -ffp-contract=off -ffunction-sections -fdata-sections)
+# What only loads and describes is built to be small. Planning waits for memory more than it computes,
+# and so gains nothing from inlining. The rest runs in every call.
+file(GLOB planning engine/*.cpp graph/plan.cpp)
+list(FILTER planning EXCLUDE REGEX "engine/(arguments|editions|elements|invoke|preparing)")
+set(running base/mutex.cpp base/pool.cpp base/threads.cpp
+  tensor/layout.cpp tensor/memory.cpp tensor/tensor.cpp
+  registry/lookup.cpp registry/names.cpp registry/table.cpp
+  engine/fold_driver.cpp engine/map_driver.cpp engine/op_class.cpp engine/prepared.cpp
+  engine/program.cpp engine/recent_calls.cpp engine/task_driver.cpp)
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  set(compact -fno-inline-functions -fno-ipa-cp --param=inline-unit-growth=0 -fno-align-functions
+    -fno-align-jumps -fno-align-labels -fno-align-loops -fno-reorder-blocks-and-partition)
+  set_source_files_properties(${planning} graph/executor.cpp graph/values.cpp tensor/sweeps.cpp
+    PROPERTIES COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:${compact}>")
+  set_source_files_properties(${running} PROPERTIES COMPILE_OPTIONS "-O2;-fno-lto")
+  # Their loops must vectorise.
+  set_source_files_properties(tensor/cast.cpp tensor/tile.cpp PROPERTIES
+    COMPILE_OPTIONS "-O3;-fno-lto;$<$<CXX_COMPILER_ID:GNU>:${gcc_flag}>")
+endif()
 target_link_libraries(opdock
   PUBLIC fmt::fmt
   PRIVATE Boost::headers PkgConfig::minizip Threads::Threads ${CMAKE_DL_LIBS})
 # Its threads live as long as the process, so `dlclose` must not take their code away.
 target_link_options(opdock PRIVATE LINKER:-z,nodelete)
+# The standard library's templates would otherwise be exported too.
+target_link_options(opdock PRIVATE LINKER:--gc-sections
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cmake/library.map")
 
 add_subdirectory(cli)
+# It makes both a tenth smaller. clang would need another linker.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set_target_properties(opdock opdock_cli PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+  set_source_files_properties(graph/release_1_0.cpp PROPERTIES COMPILE_OPTIONS -fno-lto)
+endif()
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(opdock-config-version.cmake COMPATIBILITY SameMajorVersion)

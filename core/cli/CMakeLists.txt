@@ -11,7 +11,7 @@ target_compile_definitions(opdock_cli PRIVATE OPDOCK_VERSION="${PROJECT_VERSION}
 set_property(SOURCE bundle.cpp PROPERTY COMPILE_DEFINITIONS
   OPDOCK_LIBRARY="$<TARGET_SONAME_FILE_NAME:opdock>")
 # The library does the work, so the command is built to be small and quick to compile.
-target_compile_options(opdock_cli PRIVATE $<$<CONFIG:Release>:-O1> -ffunction-sections)
+target_compile_options(opdock_cli PRIVATE $<$<CONFIG:Release>:-Os> -ffunction-sections)
 target_link_options(opdock_cli PRIVATE LINKER:--gc-sections)
 target_link_libraries(opdock_cli
   PRIVATE opdock::opdock CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})

@@ -54,9 +54,39 @@ std::vector<T> parse_list(std::string_view text, T (*parse)(std::string_view)) {
 
 using Text = std::string_view;
 
+void set_attribute(Args& args, Text text) {
+  const size_t equals = text.find('=');
+  if (equals == 0 || equals == Text::npos) refuse(text, "NAME=VALUE");
+  if (!args.attributes.emplace(text.substr(0, equals), std::string(text.substr(equals + 1))).second)
+    throw UsageError(fmt::format("'{}' is given twice", text.substr(0, equals)));
+}
+
+int parse_count(Text text) {
+  const auto value = number<int>(text);
+  if (!value || *value < 0) refuse(text, "a count");
+  return *value;
+}
+
+Attribute parse_attribute(const std::string& text, AttributeType type) {
+  switch (type) {
+    case AttributeType::real: return parse_real(text);
+    case AttributeType::integer: return parse_integer(text);
+    case AttributeType::boolean: return int64_t{parse_bool(text)};
+    case AttributeType::reals: return parse_list(text, parse_real);
+    case AttributeType::integers: return parse_integers(text);
+    case AttributeType::texts: {
+      const std::vector<Text> items = split(text, ',');
+      return Words(items.begin(), items.end());
+    }
+    default: return text;
+  }
+}
+
 constexpr ArgumentFlag flags[] = {
     {"--scalar", "S", "The operand of a scalar op",
      [](Args& args, Text text) { args.scalar = parse_scalar(text); }},
+    {"--attr", "NAME=VALUE", "An attribute, with commas in a list and a file for a tensor; repeats",
+     set_attribute, true},
     {"--params", "A,B", "Float arguments",
      [](Args& args, Text text) { args.params = parse_list(text, parse_real); }},
     {"--iargs", "I,J", "Integer arguments",
@@ -77,11 +107,32 @@ constexpr ArgumentFlag flags[] = {
      [](Args& args, Text text) { args.dtype = dtype_named(text); }},
     {"--seed", "N", "Make random draws repeatable",
      [](Args& args, Text text) { args.seed = parse_seed(text); }},
+    {"--absent", "1,2", "Which inputs are left out; the files take the other positions",
+     [](Args& args, Text text) { args.absent_inputs = parse_integers(text); }},
+    {"--outputs", "N", "How many of its outputs are wanted; all by default",
+     [](Args& args, Text text) { args.outputs = parse_count(text); }},
+    {"--opset", "N", "The version of its domain, for an op that has several",
+     [](Args& args, Text text) { args.opset = parse_count(text); }},
 };
 
 }  // namespace
 
 std::span<const ArgumentFlag> argument_flags() { return flags; }
+
+void parse_attributes(const OpClass& op, Args& args,
+                      const std::function<Tensor(const std::string&)>& tensor_from) {
+  for (const AttributeSpec& spec : op.attributes()) {
+    const auto given = args.attributes.find(spec.name);
+    if (given == args.attributes.end()) continue;
+    const std::string text = std::get<std::string>(given->second);
+    try {
+      given->second =
+          spec.type == AttributeType::tensor ? tensor_from(text) : parse_attribute(text, spec.type);
+    } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch): the op refuses the text, and
+                                   // lists its attributes.
+    }
+  }
+}
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;

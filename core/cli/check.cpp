@@ -25,17 +25,32 @@ fs::path locate(const std::string& plugin) {
   return plugin;
 }
 
-/// A line for each op, once it is clear that the plugin can join those already loaded.
+std::string name_of(const fs::path& path) { return Registry().load(path).name(); }
+
+/// Loads the plugin in the place of any of its name, so that it finds the ops that it uses.
+Plugin load_beside_others(const fs::path& path) {
+  const std::string name = name_of(path);
+  for (const Plugin& other : default_registry().plugins())
+    if (other.name() == name) default_registry().unload(other);
+  return default_registry().load(path);
+}
+
+/// Its ops under each of their keys, even those that others override.
+std::vector<OpClass> ops_of(const Plugin& plugin) {
+  std::vector<OpClass> own;
+  for (const OpClass& top : default_registry().ops())
+    for (std::optional<OpClass> op = top; op; op = op->beneath())
+      if (op->plugin() == plugin && std::ranges::count(own, *op) == 0) own.push_back(*op);
+  return own;
+}
+
+/// A line for each op.
 std::string list_ops(const fs::path& path) {
   now_trying("loading");
-  Registry alone;
-  const Plugin plugin = alone.load(path);
-  Words names;
-  for (const OpClass& op : alone.ops()) names.push_back(full_name(op));
+  name_of(path);
   now_trying("loading beside the other plugins");
-  for (const Plugin& other : default_registry().plugins())
-    if (other.name() == plugin.name()) default_registry().unload(other);
-  default_registry().load(path);
+  Words names;
+  for (const OpClass& op : ops_of(load_beside_others(path))) names.push_back(full_name(op));
   now_trying("unloading");
   return join(names, "\n");
 }
@@ -44,11 +59,11 @@ std::string list_ops(const fs::path& path) {
 bool unmapped_after(const fs::path& path, const std::function<void(std::vector<OpClass>)>& use) {
   const void* code = nullptr;
   {
-    Registry alone;
-    alone.load(path);
-    code = reinterpret_cast<const void*>(definition(alone.ops().front()).make);
-    use(alone.ops());
+    const Plugin plugin = load_beside_others(path);
+    code = reinterpret_cast<const void*>(definition(ops_of(plugin).front()).make);
+    use(ops_of(plugin));
     now_trying("unloading");
+    default_registry().unload(plugin);
   }
   Dl_info library;
   return dladdr(code, &library) == 0;

@@ -96,17 +96,19 @@ Flags declare(CLI::App& app, ExecCommand& command) {
                     "  opdock exec transform_strict/29 x.npy\n"
                     "  opdock exec reduce_same/sum x.npy --axes 0,-1 --keep-dims --save sum.npy\n"
                     "  opdock exec random/uniform --shape 2,3 --params 0,1 --seed 7\n"
-                    "  opdock exec acme.soft_clip x.npy --params 2 --plugin ./libacme.so");
+                    "  opdock exec acme.soft_clip x.npy --attr limit=2 --plugin ./libacme.so");
   flags.operand("OP", "CATEGORY/NUMBER, CATEGORY/NAME, or a name alone", command.op);
   flags.repeated("FILE", "", "Its inputs: .npy, .npz or ND4J array files", command.files)
       ->expected(0, CLI::detail::expected_max_vector_size)
       ->allow_extra_args();
   for (const ArgumentFlag& flag : argument_flags()) {
     if (flag.value == nullptr) {
-      flags.flag(flag.name, flag.help, [&] { flag.set(command.args, ""); });
+      flags.flag(flag.name, flag.help, [&] { flag.set(command.given, ""); });
     } else {
-      flags.value(flag.name, flag.value, flag.help,
-                  [&](const std::string& text) { flag.set(command.args, text); });
+      CLI::Option* option =
+          flags.value(flag.name, flag.value, flag.help,
+                      [&](const std::string& text) { flag.set(command.given, text); });
+      if (flag.repeats) option->take_all();
     }
   }
   flags.text("--save", "FILE", save_help, command.save);

@@ -20,7 +20,7 @@ void dispatch(const Words& words);
 struct ExecCommand {
   std::string op, save;
   Words files;
-  Args args;
+  Args given;  ///< Its attributes are still text.
   bool time = false;
 
   void operator()() const;

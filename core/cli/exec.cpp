@@ -2,6 +2,7 @@
 #include <charconv>
 #include <opdock/legacy_op_mapper.hpp>
 
+#include "cli/arguments.hpp"
 #include "cli/array_text.hpp"
 #include "cli/files.hpp"
 #include "cli/output.hpp"
@@ -59,6 +60,9 @@ void warn_of_misplaced_axes(const OpClass& op, const std::vector<Tensor>& inputs
 
 void ExecCommand::operator()() const {
   const OpClass found = find_op(op);
+  Args args = given;
+  parse_attributes(found, args,
+                   [](const std::string& file) { return load_array(input_path(file)); });
   std::vector<Tensor> inputs;
   inputs.reserve(files.size());
   for (const std::string& file : files) inputs.push_back(load_array(input_path(file)));

@@ -23,12 +23,13 @@ void print_variables(const char* heading, const Survey& survey, const std::vecto
 void print_ops(const Survey& survey) {
   std::vector<Words> rows{{"OP", "NODES", "PLUGIN"}};
   for (const Survey::Use& use : survey.ops)
-    rows.push_back({use.name, std::to_string(use.nodes), use.plugin.empty() ? "-" : use.plugin});
+    rows.push_back({use.name, std::to_string(use.nodes), use.plugin.empty() ? "-" : use.plugin,
+                    use.uses.empty() ? "" : "uses " + join(use.uses, ", ")});
   Words plugins;
   for (const Plugin& plugin : survey.plugins) plugins.push_back(plugin.name());
   if (!survey.ops.empty()) {
     fmt::print("\nOps:\n");
-    print_table(rows, "<><", "  ");
+    print_table(rows, "<><<", "  ");
   }
   fmt::print("\nPlugins: {}\n", plugins.empty() ? "none" : visible(join(plugins, ", ")));
 }

@@ -20,6 +20,23 @@ Json array_of(const std::vector<Item>& items, auto describe) {
   return array;
 }
 
+/// JSON has no infinity or NaN, so those are strings.
+Json default_of(const AttributeSpec& spec) {
+  const auto as_json = [&]<class T>(const T& value) -> Json {
+    if constexpr (std::same_as<T, double>) {
+      if (!std::isfinite(value)) return fmt::format("{}", value);
+    } else if constexpr (std::same_as<T, int64_t>) {
+      if (spec.type == AttributeType::boolean) return value != 0;
+    }
+    if constexpr (std::same_as<T, Tensor>) {
+      return {};
+    } else {
+      return value;
+    }
+  };
+  return std::visit(as_json, *spec.fallback);
+}
+
 }  // namespace
 
 void print_json(const std::vector<OpClass>& ops) {
@@ -30,6 +47,13 @@ void print_json(const std::vector<OpClass>& ops) {
     json["plugin"] = op.plugin().name();
     json["doc"] = op.doc();
     json["params"] = op.params();
+    json["attributes"] = array_of(op.attributes(), [](Json& entry, const AttributeSpec& spec) {
+      entry["name"] = spec.name;
+      entry["type"] = std::string(name(spec.type));
+      entry["required"] = spec.is_required;
+      entry["default"] = spec.fallback ? default_of(spec) : Json();
+    });
+    json["uses"] = op.uses();
     json["aliases"] = op.aliases();
     json["overrides"] = overridden_plugins(op);
   }));
@@ -71,6 +95,7 @@ void print_json(const Survey& survey) {
     json["name"] = use.name;
     json["plugin"] = use.plugin.empty() ? Json() : Json(use.plugin);
     json["nodes"] = use.nodes;
+    if (!use.uses.empty()) json["uses"] = use.uses;
   });
   all["plugins"] =
       array_of(survey.plugins, [](Json& json, const Plugin& plugin) { json = plugin.name(); });

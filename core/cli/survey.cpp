@@ -9,20 +9,19 @@
 namespace opdock::cli {
 
 Survey::Survey(const Graph& graph, const Words& wanted) : GraphDescription(graph.describe(wanted)) {
-  std::map<std::pair<std::string, std::string>, size_t> uses;
+  std::map<std::pair<std::string, std::string>, Use> uses;
   for (const Node& node : nodes) {
     if (node.op_name.empty()) continue;
     ++saved_nodes;
     needed_nodes += node.is_needed ? 1 : 0;
     if (!node.is_needed || node.is_missing) continue;
-    if (node.op) {
-      const bool named = node.op->category() == Category::custom;
-      ++uses[{named ? node.op->name() : full_name(*node.op), node.op->plugin().name()}];
-    } else {
-      ++uses[{node.op_name, ""}];
-    }
+    Use use{node.op_name, "", 0, {}};
+    if (const std::optional<OpClass>& op = node.op)
+      use = {op->category() == Category::custom ? op->name() : full_name(*op), op->plugin().name(),
+             0, op->uses()};
+    ++uses.try_emplace({use.name, use.plugin}, use).first->second.nodes;
   }
-  for (const auto& [op, count] : uses) ops.push_back({op.first, op.second, count});
+  for (const auto& [key, use] : uses) ops.push_back(use);
 
   std::vector<Plugin> loaded = default_registry().plugins();
   std::erase_if(loaded,

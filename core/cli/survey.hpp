@@ -14,6 +14,7 @@ struct Survey : GraphDescription {
     std::string name;
     std::string plugin;  ///< Empty for control flow and tensor arrays, which the core runs.
     size_t nodes;
+    Words uses;  ///< The ops that it may invoke.
   };
 
   size_t saved_nodes = 0;

@@ -1,6 +1,7 @@
 #include "engine/arena.hpp"
 
 #include <map>
+#include <memory_resource>
 #include <opdock/message.hpp>
 #include <set>
 
@@ -52,13 +53,14 @@ class Gaps {
     by_size_.emplace(bytes, offset);
   }
 
-  void remove(std::map<int64_t, int64_t>::iterator gap) {
+  void remove(std::pmr::map<int64_t, int64_t>::iterator gap) {
     by_size_.erase({gap->second, gap->first});
     by_offset_.erase(gap);
   }
 
-  std::map<int64_t, int64_t> by_offset_;
-  std::set<std::pair<int64_t, int64_t>> by_size_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::map<int64_t, int64_t> by_offset_{&memory_};
+  std::pmr::set<std::pair<int64_t, int64_t>> by_size_{&memory_};
   int64_t end_ = 0;
 };
 

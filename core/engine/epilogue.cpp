@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/constant_pool.hpp"
 #include "engine/launch.hpp"
 #include "engine/rewrites.hpp"
 
@@ -19,13 +20,7 @@ struct Pair {
   int64_t channels() const { return task.writes[0].shape.back(); }
   const Instruction& instruction() const { return map.chain[0]; }
 
-  Epilogue epilogue() const {
-    if (task.epilogue) return *task.epilogue;
-    Epilogue neutral;
-    neutral.scale.assign(channels(), 1);
-    neutral.shift.assign(channels(), -0.0F);  // Adding +0 would change a -0.
-    return neutral;
-  }
+  Epilogue epilogue() const { return task.epilogue.value_or(Epilogue{}); }
 };
 
 class Absorber {
@@ -56,14 +51,54 @@ class Absorber {
     });
   }
 
-  /// The map's result for each channel when the task's is `value`. Empty unless its other reads are
-  /// constants that vary by channel at most.
+  /// The step from one channel's constant to the next. None unless the read is a constant that
+  /// varies by channel at most.
+  std::optional<int64_t> channel_step(const Pair& pair, const View& read) const {
+    if (!is_constant(read)) return {};
+    const View& result = pair.map.reads[pair.slot];
+    int64_t step = 0;
+    for (size_t axis = 0; axis < read.shape.size(); ++axis) {
+      if (read.strides[axis] == 0) continue;
+      if (result.strides[axis] != 1 || result.shape[axis] != pair.channels()) return {};
+      step = read.strides[axis];
+    }
+    return step;
+  }
+
+  bool varies_by_channel_at_most(const Pair& pair) const {
+    return std::ranges::all_of(pair.instruction().sources, [&](int source) {
+      return source == pair.slot || channel_step(pair, pair.map.reads[source]);
+    });
+  }
+
+  /// All that decides the task's coefficients once it has such a map's. It has no text if it cannot
+  /// say. The sizes of other axes play no part, so it holds for other plans.
+  Provenance provenance_of(const Pair& pair) const {
+    const std::shared_ptr<const Affine> earlier = pair.epilogue().affine;
+    Provenance provenance;
+    provenance.add_numbers({pair.channels(), reinterpret_cast<intptr_t>(earlier.get()),
+                            has_only_single_constants(pair)});
+    provenance.sources.push_back(earlier);
+    if (!provenance.add_kernel(*pair.instruction().kernel)) return {};
+    for (const int source : pair.instruction().sources) {
+      const View& read = pair.map.reads[source];
+      if (source == pair.slot) {
+        provenance.add_numbers({});
+        continue;
+      }
+      provenance.add_numbers({read.offset, *channel_step(pair, read)});
+      if (!provenance.add_source(work_.buffers[read.buffer])) return {};
+    }
+    return provenance;
+  }
+
+  /// The map's result for each channel when the task's is `value`. Its other reads must
+  /// vary by channel at most. Empty if it fails.
   std::vector<float> probe(const Pair& pair, float value) const {
     return probe(pair, std::vector<float>(pair.channels(), value));
   }
 
   std::vector<float> probe(const Pair& pair, const std::vector<float>& values) const {
-    const View& result = pair.map.reads[pair.slot];
     std::vector<std::vector<float>> columns;
     std::vector<const void*> in;
     for (const int source : pair.instruction().sources) {
@@ -71,13 +106,7 @@ class Absorber {
       in.push_back(column.data());
       if (source == pair.slot) continue;
       const View& read = pair.map.reads[source];
-      if (!is_constant(read)) return {};
-      int64_t step = 0;
-      for (size_t axis = 0; axis < read.shape.size(); ++axis) {
-        if (read.strides[axis] == 0) continue;
-        if (result.strides[axis] != 1 || result.shape[axis] != pair.channels()) return {};
-        step = read.strides[axis];
-      }
+      const int64_t step = *channel_step(pair, read);
       const auto* first =
           reinterpret_cast<const float*>(work_.buffers[read.buffer].data + read.offset);
       for (int64_t channel = 0; channel < pair.channels(); ++channel)
@@ -101,7 +130,7 @@ class Absorber {
     Step& task = work_.steps[index];
     if (task.kind != Step::Kind::task || (task.kernel->flags & OD_TAKES_EPILOGUE) == 0) return {};
     const View& result = task.writes[0];
-    const std::vector<int>& readers = uses_[result.buffer].readers;
+    const auto& readers = uses_[result.buffer].readers;
     const auto is_scratch = [&](const View& view) {
       return work_.buffers[view.buffer].kind == Buffer::Kind::temporary &&
              uses_[view.buffer].readers.empty() && uses_[view.buffer].writers == 1;
@@ -211,31 +240,47 @@ bool composes_in_range(Line first, Line second) {
 
 /// Composing that moves the last digits is kept for constants that vary by channel, as those of
 /// batch normalisation do. Single constants lose nothing by it, since they run as an activation.
-bool absorb_affine(const Absorber& absorber, const Pair& pair) {
+std::shared_ptr<const Affine> with_map(const Absorber& absorber, const Pair& pair) {
   constexpr float harmless_shift = 64;
   constexpr float harmless_error = 2e-5F;  // What such shifts leave behind if they later cancel.
-  Epilogue epilogue = pair.epilogue();
-  if (epilogue.has_residual || is_clamped(epilogue)) return false;
+  const std::shared_ptr<const Affine> earlier_affine = pair.epilogue().affine;
+  Affine affine = earlier_affine ? *earlier_affine : neutral_affine(pair.channels());
   const std::vector<Line> lines = lines_of(absorber, pair);
-  if (lines.empty()) return false;
-  const bool was_exact = epilogue.rounded_shift.empty();
+  if (lines.empty()) return nullptr;
+  const bool was_exact = affine.rounded_shift.empty();
   const float stray = stray_from(lines, absorber, pair);
   bool is_exact = was_exact && stray == 0;
   bool is_harmless =
       stray <= harmless_error && (!was_exact || !absorber.has_only_single_constants(pair));
   std::vector<float> largest_shift(lines.size());
   for (size_t c = 0; c < lines.size(); ++c) {
-    const Line before{epilogue.scale[c], epilogue.shift[c]};
-    const float earlier = was_exact ? before.intercept : epilogue.rounded_shift[c];
+    const Line before{affine.scale[c], affine.shift[c]};
+    const float earlier = was_exact ? before.intercept : affine.rounded_shift[c];
     largest_shift[c] = std::max(std::abs(earlier * lines[c].slope), std::abs(lines[c].intercept));
     is_exact &= composes_exactly(before, lines[c]);
     is_harmless &= composes_in_range(before, lines[c]) && largest_shift[c] <= harmless_shift;
     const Line both = composed(before, lines[c]);
-    epilogue.scale[c] = both.slope;
-    epilogue.shift[c] = both.intercept;
+    affine.scale[c] = both.slope;
+    affine.shift[c] = both.intercept;
   }
-  if (!is_exact && !is_harmless) return false;
-  if (!is_exact) epilogue.rounded_shift = std::move(largest_shift);
+  if (!is_exact && !is_harmless) return nullptr;
+  if (!is_exact) affine.rounded_shift = std::move(largest_shift);
+  return std::make_shared<const Affine>(std::move(affine));
+}
+
+/// Probing each channel takes longer than the rest of planning, so plans share its result.
+bool absorb_affine(const Absorber& absorber, const Pair& pair, ConstantPool* pool) {
+  Epilogue epilogue = pair.epilogue();
+  if (epilogue.has_residual || is_clamped(epilogue) || !absorber.varies_by_channel_at_most(pair))
+    return false;
+  Provenance provenance = pool != nullptr ? absorber.provenance_of(pair) : Provenance{};
+  ConstantPool::Elements affine = provenance.text.empty() ? nullptr : pool->find(provenance.text);
+  if (!affine) {
+    affine = with_map(absorber, pair);
+    if (!affine) return false;
+    if (!provenance.text.empty()) affine = pool->remember(affine, std::move(provenance));
+  }
+  epilogue.affine = std::static_pointer_cast<const Affine>(affine);
   pair.task.epilogue = std::move(epilogue);
   return true;
 }
@@ -265,10 +310,10 @@ bool absorb_clamp(const Absorber& absorber, const Pair& pair) {
 
 }  // namespace
 
-void absorb_algebra(Work& work) {
+void absorb_algebra(Work& work, ConstantPool* pool) {
   Absorber absorber(work);
   absorber.for_each_pair([&](const Pair& pair) {
-    const std::vector<int>& sources = pair.instruction().sources;
+    const SlotList& sources = pair.instruction().sources;
     if (pair.map.chain.size() != 1 || std::count(sources.begin(), sources.end(), pair.slot) != 1)
       return false;
     const uint32_t flags = pair.instruction().kernel->flags;
@@ -276,7 +321,7 @@ void absorb_algebra(Work& work) {
       return (flags & flag) != 0 && position < sources.size() && sources[position] == pair.slot;
     };
     return ((declares(OD_AFFINE, 0) || declares(OD_AFFINE_SECOND, 1)) &&
-            absorb_affine(absorber, pair)) ||
+            absorb_affine(absorber, pair, pool)) ||
            ((flags & OD_SUM) != 0 && absorb_residual(pair)) ||
            (declares(OD_CLAMP, 0) && absorb_clamp(absorber, pair));
   });

@@ -226,7 +226,7 @@ class Fold : public Launch {
 
   std::shared_ptr<const Kernel> kernel_;
   FoldGeometry shape_;
-  std::vector<int> results_;
+  SlotList results_;
   int64_t count_;     ///< Elements of one result.
   int64_t length_;    ///< Elements of one result in one block.
   int64_t segments_;  ///< Blocks in one turn of `along`.

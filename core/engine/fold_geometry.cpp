@@ -16,10 +16,10 @@ int64_t spacing(const Sweep& sweep, size_t guides) {
 }
 
 /// Replaces the guides' strides by those of `views`. False if one crosses the sweep unevenly.
-bool retarget(Sweep& sweep, const Shape& order, const std::vector<const View*>& views) {
-  Shape axes = order;
-  std::erase_if(axes, [&](int64_t axis) { return (sweep.axes >> axis & 1) == 0; });
-  std::vector<const Shape*> strides;
+bool retarget(Sweep& sweep, const Dims& order, const std::vector<const View*>& views) {
+  Dims axes = order;
+  erase_if(axes, [&](int64_t axis) { return (sweep.axes >> axis & 1) == 0; });
+  std::vector<const Dims*> strides;
   strides.reserve(views.size());
   for (const View* view : views) strides.push_back(&view->strides);
   std::vector<Sweep> merged = merged_sweeps(views[0]->shape, axes, strides);
@@ -30,20 +30,20 @@ bool retarget(Sweep& sweep, const Shape& order, const std::vector<const View*>& 
 }  // namespace
 
 std::optional<FoldGeometry> fold_geometry(const Step& step) {
-  const Shape& shape = step.reads[0].shape;
-  Shape widest(shape.size());
-  std::vector<const Shape*> strides;
-  for (const Shape& guide : step.guides) {
+  const Dims& shape = step.reads[0].shape;
+  Dims widest(shape.size());
+  std::vector<const Dims*> strides;
+  for (const Dims& guide : step.guides) {
     strides.push_back(&guide);
     for (size_t axis = 0; axis < shape.size(); ++axis)
       widest[axis] = std::max(widest[axis], std::abs(guide[axis]));
   }
   strides.push_back(&step.writes[0].strides);
 
-  Shape kept = memory_order(widest);
-  Shape reduced = kept;
-  std::erase_if(kept, [&](int64_t axis) { return (step.axes >> axis & 1) != 0; });
-  std::erase_if(reduced, [&](int64_t axis) { return (step.axes >> axis & 1) == 0; });
+  Dims kept = memory_order(widest);
+  Dims reduced = kept;
+  erase_if(kept, [&](int64_t axis) { return (step.axes >> axis & 1) != 0; });
+  erase_if(reduced, [&](int64_t axis) { return (step.axes >> axis & 1) == 0; });
   const bool positional = (step.kernel->flags & OD_POSITIONAL) != 0;
   if (positional) std::sort(reduced.begin(), reduced.end());
 

@@ -14,18 +14,19 @@ Step inlined(const Step& consumer, const Step& producer) {
   Step merged = consumer;
   merged.reads.clear();
   merged.chain.clear();
+  merged.chain.reserve(producer.chain.size() + consumer.chain.size());
   const auto slot_of = [&](const View& view) {
     auto found = std::find(merged.reads.begin(), merged.reads.end(), view);
     if (found == merged.reads.end()) found = merged.reads.insert(found, view);
     return static_cast<int>(found - merged.reads.begin());
   };
-  std::vector<int> from_producer(producer.reads.size());
-  std::vector<int> from_consumer(consumer.reads.size());
+  SlotList from_producer(producer.reads.size());
+  SlotList from_consumer(consumer.reads.size());
   std::transform(producer.reads.begin(), producer.reads.end(), from_producer.begin(), slot_of);
   std::transform(consumer.reads.begin(), consumer.reads.end(), from_consumer.begin(),
                  [&](const View& view) { return view == producer.writes[0] ? -1 : slot_of(view); });
 
-  const auto append = [&](const Step& step, std::vector<int>& slots) {
+  const auto append = [&](const Step& step, SlotList& slots) {
     for (Instruction instruction : step.chain) {
       for (int& source : instruction.sources) source = slots[source];
       slots.push_back(static_cast<int>(merged.reads.size() + merged.chain.size()));
@@ -49,7 +50,7 @@ class Fuser {
   void grow(int root) {
     Step& step = work_.steps[root];
     root_[root] = root;
-    std::priority_queue<int> producers;
+    std::priority_queue<int, Few<int, 16>> producers;
     const auto consider = [&](const Step& member) {
       for (const View& read : member.reads)
         if (uses_[read.buffer].writers == 1) producers.push(uses_[read.buffer].last_writer);
@@ -75,7 +76,7 @@ class Fuser {
     if (index >= root || producer.kind != Step::Kind::map) return false;
     const View& result = producer.writes[0];
     const Buffer& buffer = work_.buffers[result.buffer];
-    const std::vector<int>& readers = uses_[result.buffer].readers;
+    const auto& readers = uses_[result.buffer].readers;
     // A fold's blocks are not in row-major order, and a step has room for one generator state.
     const uint32_t barred = consumer.kind == Step::Kind::fold ? uint32_t{OD_POSITIONAL | OD_DRAWS}
                                                               : consumer.flags() & OD_DRAWS;
@@ -103,7 +104,7 @@ std::vector<Uses> uses_of(const Work& work) {
   std::vector<Uses> uses(work.buffers.size());
   for (int index = 0; index < std::ssize(work.steps); ++index) {
     for (const View& read : work.steps[index].reads) {
-      std::vector<int>& readers = uses[read.buffer].readers;
+      auto& readers = uses[read.buffer].readers;
       if (readers.empty() || readers.back() != index) readers.push_back(index);
     }
     for (const View& write : work.steps[index].writes) {

@@ -4,6 +4,7 @@
 
 #include "base/threads.hpp"
 #include "registry/boundary.hpp"
+#include "tensor/memory.hpp"
 
 namespace opdock::detail {
 
@@ -40,6 +41,39 @@ std::unique_ptr<Launch> compile(const Step& step, const Placement& place) {
   return step.kind == Step::Kind::map    ? compile_map(step, place)
          : step.kind == Step::Kind::fold ? compile_fold(step, place)
                                          : compile_task(step, place);
+}
+
+void run_now(const Step& step, const std::function<std::byte*(int)>& memory_of, Target target) {
+  // Most often this converts one number, which is not worth a launch.
+  if (step.kind == Step::Kind::map && step.chain.size() == 1 && step.writes[0].size() == 1) {
+    const auto address = [&](const View& view) { return memory_of(view.buffer) + view.offset; };
+    const auto& [kernel, sources, dtype] = step.chain[0];
+    const void* in[OD_MAX_OPERANDS] = {};
+    for (size_t k = 0; k < sources.size(); ++k) in[k] = address(step.reads[sources[k]]);
+    Runner runner(nullptr, nullptr, nullptr, 1);
+    runner.succeeded(
+        kernel->map.map(kernel->state.get(), in, address(step.writes[0]), 0, 1, &runner), *kernel);
+    return runner.throw_if_failed();
+  }
+  Step placed = step;
+  Placement place{target, {}};
+  for (auto* views : {&placed.reads, &placed.writes})
+    for (View& view : *views) {
+      place.buffers.push_back({0, reinterpret_cast<intptr_t>(memory_of(view.buffer))});
+      view.buffer = static_cast<int>(place.buffers.size()) - 1;
+    }
+  const std::unique_ptr<Launch> launch = compile(placed, place);
+  const auto scratch = allocate_bytes(launch->scratch_bytes);
+  const intptr_t no_base = 0;
+  Runner runner(&no_base, scratch.get(), nullptr, target.threads);
+  launch->run(runner);
+  runner.throw_if_failed();
+}
+
+void give_zeros(Buffer& buffer) {
+  std::shared_ptr<std::byte> memory = allocate_bytes(buffer.extent.high);
+  std::memset(buffer.data = memory.get(), 0, buffer.extent.high);
+  buffer.owner = std::move(memory);
 }
 
 }  // namespace opdock::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <opdock/generator.hpp>
 
 #include "engine/step.hpp"
@@ -104,5 +105,12 @@ std::unique_ptr<Launch> compile_task(const Step& step, const Placement& place);
 
 /// The one of those three that fits the step.
 std::unique_ptr<Launch> compile(const Step& step, const Placement& place);
+
+/// Runs a step that draws nothing, at once. `memory_of` gives the address of a buffer.
+void run_now(const Step& step, const std::function<std::byte*(int)>& memory_of, Target target);
+
+/// Gives a buffer memory of its own. It is cleared, so that what a kernel leaves unwritten does not
+/// make equal results differ.
+void give_zeros(Buffer& buffer);
 
 }  // namespace opdock::detail

@@ -33,11 +33,11 @@ struct Geometry {
   explicit Geometry(const Step& step) {
     const View& write = step.writes[0];
     const bool positional = (step.flags() & OD_POSITIONAL) != 0;
-    std::vector<const Shape*> strides;
+    std::vector<const Dims*> strides;
     strides.reserve(step.reads.size() + 1);
     for (const View& read : step.reads) strides.push_back(&read.strides);
     strides.push_back(&write.strides);
-    Shape axes = memory_order(write.strides);
+    Dims axes = memory_order(write.strides);
     if (positional) std::iota(axes.begin(), axes.end(), 0);
     outer = merged_sweeps(write.shape, axes, strides);
     columns = take_innermost(outer, strides.size());
@@ -310,7 +310,7 @@ std::unique_ptr<Launch> compile_map(const Step& step, const Placement& place) {
   Geometry geometry(step);
   if (step.chain.size() == 1 && geometry.rows.size == 1 && !pays_to_stream(step)) {
     const auto& [kernel, sources, dtype] = step.chain[0];
-    const Shape& strides = geometry.columns.strides;
+    const Dims& strides = geometry.columns.strides;
     const auto is_contiguous = [&](int k) { return strides[k] == 1 || geometry.columns.size == 1; };
     const bool last_is_single =
         !sources.empty() && strides[sources.back()] == 0 && kernel->map.map_uniform != nullptr;

@@ -13,7 +13,8 @@ using CurrentArgs = detail::Current<Args>;
 }  // namespace
 
 PreparedOp OpClass::prepare_any(Tensors inputs, AnyEdition args) const {
-  auto prepared = std::make_shared<const Prepared>(*this, inputs, *CurrentArgs(args));
+  auto prepared = std::make_shared<Prepared>(*this, inputs, *CurrentArgs(args));
+  prepared->learn_sizes(inputs);
   prepared->program().reserve();
   return detail::Access::wrap<PreparedOp>(std::move(prepared));
 }

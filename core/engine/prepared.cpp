@@ -3,26 +3,14 @@
 #include <cstring>
 #include <opdock/message.hpp>
 
-#include "engine/builder.hpp"
-
 namespace opdock::detail {
 namespace {
 
-bool is_fixed(const OpClass& op, const Args& args, size_t input) {
-  return args.fixed_weights && input < 32 && (Access::binding(op)->op->weights >> input & 1) != 0;
-}
-
-Program build(const OpClass& op, Tensors inputs, const Args& args) {
-  Builder builder({.target = Target::current(args.threads)});
-  std::vector<View> views;
-  views.reserve(inputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    views.push_back(builder.input(inputs[i]));
-    if (is_fixed(op, args, i)) views.back() = builder.constant(inputs[i]);
-  }
-  std::vector<Export> exports;
-  for (View& result : builder.add(op, views, args)) exports.push_back({std::move(result)});
-  return builder.finish(exports);
+std::vector<Port> ports_like(const std::vector<Tensor>& tensors) {
+  std::vector<Port> ports(tensors.size());
+  for (size_t i = 0; i < tensors.size(); ++i)
+    ports[i] = {tensors[i].dtype(), tensors[i].shape(), {}, {}};
+  return ports;
 }
 
 bool same_elements(const Tensor& dense, const Tensor& other) {
@@ -32,22 +20,33 @@ bool same_elements(const Tensor& dense, const Tensor& other) {
 
 }  // namespace
 
-Prepared::Prepared(OpClass op, Tensors inputs, const Args& args)
-    : op_(std::move(op)), args_(args), program_(build(op_, inputs, args)) {
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const Port& port = program_.inputs()[i];
-    if (is_fixed(op_, args, i)) fixed_.emplace_back(i, inputs[i]);
-    if (port.is_inspected) inspected_.emplace_back(i, inputs[i].clone());
-    if (port.is_updated) updated_.push_back(i);
+void Prepared::learn_sizes(Tensors inputs) {
+  if (cuts_ == 0) return;
+  const std::vector<Tensor> buffers = allocate(program_.outputs());
+  Generator unspent =
+      args_.generator != nullptr ? *args_.generator : Generator::seeded(args_.seed.value_or(0));
+  program_.run(inputs, buffers, &unspent);
+  learned_outputs_ = ports_like(cut_results(inputs, buffers));
+}
+
+std::vector<Tensor> Prepared::cut_results(Tensors inputs, Tensors buffers) const {
+  std::vector<Tensor> outputs(program_.results().size() - cuts_);
+  for (size_t k = 0; k < outputs.size(); ++k) {
+    outputs[k] = program_.result(k, inputs, buffers);
+    if (!program_.is_dense(k)) outputs[k] = outputs[k].clone();
   }
+  return outputs;
 }
 
 std::vector<Tensor> Prepared::allocate_outputs() const {
+  return allocate(cuts_ > 0 ? learned_outputs_ : program_.outputs());
+}
+
+std::vector<Tensor> Prepared::allocate(const std::vector<Port>& ports) const {
   std::vector<Tensor> outputs;
-  outputs.reserve(program_.outputs().size());
+  outputs.reserve(ports.size());
   try {
-    for (const Port& port : program_.outputs())
-      outputs.push_back(Tensor::empty(port.dtype, port.shape));
+    for (const Port& port : ports) outputs.push_back(Tensor::empty(port.dtype, port.shape));
   } catch (const Error& error) {
     fail(error.what());
   }
@@ -55,8 +54,10 @@ std::vector<Tensor> Prepared::allocate_outputs() const {
 }
 
 std::vector<Tensor> Prepared::run_fresh(Tensors inputs) const {
-  std::vector<Tensor> outputs = allocate_outputs();
+  std::vector<Tensor> outputs = allocate(program_.outputs());
   launch(inputs, outputs);
+  if (cuts_ > 0) [[unlikely]]
+    return cut_results(inputs, outputs);
   if (outputs.empty())
     for (const size_t index : updated_) outputs.push_back(inputs[index]);
   return outputs;
@@ -78,28 +79,12 @@ void Prepared::run_with(Tensors inputs, Tensors outputs) const {
 }
 
 void Prepared::run_and_copy(Tensors inputs, Tensors outputs) const {
-  check_like(program_.outputs(), outputs, "output");
+  if (cuts_ == 0) check_like(program_.outputs(), outputs, "output");
   for (size_t i = 0; i < outputs.size(); ++i)
     if (!outputs[i].is_writable()) fail(fmt::format("output {} is read-only", i));
   const std::vector<Tensor> results = run_fresh(inputs);
+  if (cuts_ > 0) check_like(ports_like(results), outputs, "output");
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i].copy_from(results[i]);
-}
-
-void Prepared::fail(std::string_view cause) const {
-  Origin origin{Access::binding(op_), {}, {}};
-  for (const Port& port : program_.inputs()) origin.inputs.emplace_back(port.dtype, port.shape);
-  origin.fail(cause);
-}
-
-void Prepared::check_like(const std::vector<Port>& ports, Tensors given,
-                          std::string_view kind) const {
-  if (given.size() != ports.size())
-    fail(fmt::format("it is prepared for {} {}s, but got {}", ports.size(), kind, given.size()));
-  for (size_t i = 0; i < ports.size(); ++i)
-    if (given[i].dtype() != ports[i].dtype || given[i].shape() != ports[i].shape)
-      fail(fmt::format("{} {} must be {}, but is {}", kind, i,
-                       to_text(ports[i].dtype, ports[i].shape),
-                       to_text(given[i].dtype(), given[i].shape())));
 }
 
 bool Prepared::suits(Tensors inputs) const {
@@ -120,7 +105,7 @@ bool Prepared::has_same_contents(Tensors inputs) const {
 
 /// True if the program may write straight into the outputs.
 [[gnu::always_inline]] inline bool Prepared::can_write(Tensors inputs, Tensors outputs) const {
-  if (outputs.size() != program_.outputs().size()) return false;
+  if (outputs.size() != program_.outputs().size() || cuts_ > 0) return false;
   for (size_t k = 0; k < outputs.size(); ++k) {
     const Port& output = program_.outputs()[k];
     if (!output.fits(outputs[k]) || !outputs[k].is_writable()) return false;

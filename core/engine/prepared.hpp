@@ -14,6 +14,10 @@ class Prepared {
   const Args& args() const { return args_; }
   const Program& program() const { return program_; }
 
+  /// If the size of an output depends on elements, runs once to learn what `allocate_outputs` is to
+  /// give. The inputs must suit it.
+  void learn_sizes(Tensors inputs);
+
   std::vector<Tensor> allocate_outputs() const;
 
   /// True if the program serves these inputs as it is.
@@ -29,6 +33,8 @@ class Prepared {
  private:
   [[noreturn]] void fail(std::string_view cause) const;
   void check_like(const std::vector<Port>& ports, Tensors given, std::string_view kind) const;
+  std::vector<Tensor> allocate(const std::vector<Port>& ports) const;
+  std::vector<Tensor> cut_results(Tensors inputs, Tensors buffers) const;
   bool can_write(Tensors inputs, Tensors outputs) const;
   void launch(Tensors inputs, Tensors outputs) const;
 
@@ -44,6 +50,8 @@ class Prepared {
   std::vector<std::pair<size_t, Tensor>> fixed_;      ///< Inputs that became constants.
   std::vector<std::pair<size_t, Tensor>> inspected_;  ///< Copies of those that decided shapes.
   std::vector<size_t> updated_;
+  int64_t cuts_ = 0;  ///< The outputs whose sizes depend on elements.
+  std::vector<Port> learned_outputs_;
 };
 
 }  // namespace opdock::detail

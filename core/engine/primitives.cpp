@@ -18,7 +18,7 @@ View normalized(View view) {
   return view;
 }
 
-View broadcast(View view, const Shape& shape) {
+View broadcast(View view, const Dims& shape) {
   if (view.shape == shape) return view;
   view.strides = broadcast_strides(view.shape, view.strides, shape);
   view.shape = shape;
@@ -35,11 +35,11 @@ View without_repeats(View view) {
 bool repeats(const View& view) { return without_repeats(view).shape != view.shape; }
 
 /// Makes `inputs` the step's reads, each once, and returns their slots.
-std::vector<int> take_reads(Step& step, std::vector<View> inputs, const Shape& shape) {
+SlotList take_reads(Step& step, std::vector<View> inputs, const Dims& shape) {
   ensure(inputs.size() <= OD_MAX_OPERANDS, "a kernel has {} inputs, over the limit of {}",
          inputs.size(), int{OD_MAX_OPERANDS});
-  std::vector<int> slots;
-  slots.reserve(inputs.size());
+  SlotList slots;
+  step.reads.reserve(inputs.size());
   for (View& input : inputs) {
     input = broadcast(std::move(input), shape);
     const auto found = std::find(step.reads.begin(), step.reads.end(), input);
@@ -69,46 +69,23 @@ View Builder::input(const Tensor& tensor) {
   return view;
 }
 
-View Builder::constant(const Tensor& tensor) {
+View Builder::add_constant(const Tensor& tensor, bool is_given) {
   Buffer buffer;
   buffer.kind = Buffer::Kind::constant;
   buffer.owner = TensorAccess::owner(tensor);
+  buffer.is_given = is_given;
   return add_buffer(std::move(buffer), tensor);
 }
 
-View Builder::constant(DType dtype, const Shape& shape, const void* elements) {
+View Builder::constant(const Tensor& tensor) { return add_constant(tensor, true); }
+
+View Builder::constant(DType dtype, const Dims& shape, const void* elements) {
   const int64_t bytes = checked_size(dtype, shape) * size_of(dtype);
   check_memory(bytes, spare_bytes());
-  constant_bytes_ += bytes;
+  copied_bytes_ += bytes;
   const Tensor copy = Tensor::empty(dtype, shape);
   if (bytes > 0) std::memcpy(copy.data(), elements, bytes);
-  return constant(copy);
-}
-
-std::optional<Tensor> Builder::known(const View& view) const {
-  const Buffer& buffer = work_.buffers[view.buffer];
-  if (buffer.kind != Buffer::Kind::constant) return std::nullopt;
-  return tensor_over(view, buffer.data, buffer.owner);
-}
-
-Tensor Builder::read(const View& value, DType dtype) {
-  const int64_t bytes = checked_size(dtype, value.shape) * size_of(dtype);
-  if (value.size() == 0) return Tensor::empty(dtype, value.shape);
-  const Buffer& buffer = work_.buffers[value.buffer];
-  if (buffer.kind != Buffer::Kind::constant) {
-    ensure(
-        buffer.kind == Buffer::Kind::input || static_cast<size_t>(value.buffer) < first_own_buffer_,
-        "only inputs and constants can be read while preparing");
-    if (options_.is_plan || buffer.kind != Buffer::Kind::input) throw NeedsElements{};
-    interface_.inputs[buffer.index].is_inspected = true;
-  }
-  Tensor given = tensor_over(value, buffer.data, buffer.owner);
-  if (given.dtype() == dtype && given.is_contiguous()) return given;
-  check_memory(bytes, spare_bytes());
-  factory_bytes_ += bytes;
-  Tensor converted = Tensor::empty(dtype, value.shape);
-  converted.copy_from(given);
-  return converted;
+  return add_constant(copy, false);
 }
 
 Tensor Builder::scratch(int64_t bytes) {
@@ -119,29 +96,28 @@ Tensor Builder::scratch(int64_t bytes) {
   return memory;
 }
 
-View Builder::allocate(DType dtype, const Shape& shape) { return allocate_like(dtype, shape, {}); }
-
-/// Follows the memory order of the first model that has an opinion on every axis, so that data stay
-/// in the layout that their producer chose.
-View Builder::allocate_like(DType dtype, const Shape& shape, const std::vector<View>& models) {
+/// With a model, the axes have its order in memory, so that data stay in the layout that their
+/// producer chose. One along which the model does not move keeps its row-major place.
+View Builder::allocate(DType dtype, const Dims& shape, const View* model) {
   Buffer buffer;
   buffer.extent.high = checked_size(dtype, shape) * size_of(dtype);
   check_memory(buffer.extent.high, options_.most_bytes);
-  Shape strides = row_major_strides(shape);
-  if (const auto model = std::find_if_not(models.begin(), models.end(), repeats);
-      shape.size() > 1 && model != models.end()) {
-    const Shape order = memory_order(model->strides);
+  Dims strides = row_major_strides(shape);
+  if (model != nullptr && !is_row_major(model->shape, model->strides)) {
+    Dims moving = memory_order(model->strides);
+    erase_if(moving, [&](int64_t axis) { return model->strides[axis] == 0; });
     int64_t stride = 1;
-    for (auto axis = order.rbegin(); axis != order.rend(); stride *= shape[*axis++])
-      strides[*axis] = stride;
+    for (size_t place = shape.size(), next = moving.size(); place-- > 0;) {
+      const size_t axis = model->strides[place] == 0 ? place : moving[--next];
+      strides[axis] = std::exchange(stride, stride * shape[axis]);
+    }
   }
   work_.buffers.push_back(std::move(buffer));
   return normalized(
       {static_cast<int>(work_.buffers.size()) - 1, 0, dtype, shape, std::move(strides)});
 }
 
-View Builder::view(const View& value, int64_t offset, DType dtype, Shape shape,
-                   Shape strides) const {
+View Builder::view(const View& value, int64_t offset, DType dtype, Dims shape, Dims strides) const {
   const int64_t size = checked_size(dtype, shape);
   check_memory(size * size_of(dtype), std::max(options_.most_bytes, value.bytes()));
   View view = normalized({value.buffer, 0, dtype, std::move(shape), std::move(strides)});
@@ -161,7 +137,7 @@ View Builder::view(const View& value, int64_t offset, DType dtype, Shape shape,
   return view;
 }
 
-View Builder::reshape(const View& value, const Shape& shape) {
+View Builder::reshape(const View& value, const Dims& shape) {
   ensure(checked_size(value.dtype, shape) == value.size(), "cannot reshape {} to {}", value.shape,
          shape);
   auto strides = reshaped_strides(value.shape, value.strides, shape);
@@ -173,8 +149,7 @@ View Builder::reshape(const View& value, const Shape& shape) {
 View Builder::convert(const View& value, DType dtype, bool dense) {
   if (dtype == value.dtype && (!dense || is_row_major(value.shape, value.strides))) return value;
   const View source = dense ? value : without_repeats(value);
-  const View result =
-      dense ? allocate(dtype, source.shape) : allocate_like(dtype, source.shape, {source});
+  const View result = allocate(dtype, source.shape, dense ? nullptr : &source);
   copy(result, source);
   return broadcast(result, value.shape);
 }
@@ -182,12 +157,12 @@ View Builder::convert(const View& value, DType dtype, bool dense) {
 View Builder::pad(const View& value, const Shape& widths) {
   if (std::all_of(widths.begin(), widths.end(), [](int64_t width) { return width == 0; }))
     return value;
-  Shape shape = value.shape;
+  Dims shape = value.shape;
   for (size_t axis = 0; axis < shape.size(); ++axis)
     for (const int64_t width : {widths[2 * axis], widths[2 * axis + 1]})
       ensure(width >= 0 && !__builtin_add_overflow(shape[axis], width, &shape[axis]),
              "cannot pad {} by {}", value.shape, widths);
-  const View whole = allocate_like(value.dtype, shape, {value});
+  const View whole = allocate(value.dtype, shape, &value);
   const View zero = constant(Tensor::zeros(value.dtype, {}));
   // Each axis in turn has its two margins cleared and cut off, until the inside is left.
   View inside = whole;
@@ -230,25 +205,31 @@ std::pair<View, Shape> Builder::unpad(const View& value) const {
   return {std::move(result), std::move(moved)};
 }
 
+/// An op may write what it allocated. One that updates its inputs may write what its caller may.
+void Builder::check_write(int index) {
+  const Buffer& buffer = work_.buffers[index];
+  for (auto open = calls_.rbegin(); open != calls_.rend(); ++open) {
+    if (buffer.kind == Buffer::Kind::temporary && static_cast<size_t>(index) >= open->first_buffer)
+      return;
+    ensure(open->origin->op->op->has(OD_UPDATES_INPUTS),
+           "it writes to a tensor that it did not allocate");
+  }
+  ensure(buffer.kind == Buffer::Kind::input && !options_.is_plan,
+         "it updates its inputs, which must not be constants or belong to a graph");
+  interface_.inputs[buffer.index].is_updated = true;
+}
+
 void Builder::emit(Step step) {
   for (const View& write : step.writes) {
-    Buffer& buffer = work_.buffers[write.buffer];
     ensure(!repeats(write) || write.size() == 0,
            "cannot write to shape {} with strides {}, which repeat elements", write.shape,
            write.strides);
-    buffer.padding = nullptr;
-    if (buffer.kind == Buffer::Kind::temporary &&
-        static_cast<size_t>(write.buffer) >= first_own_buffer_)
-      continue;
-    ensure((origin_->op->op->flags & OD_UPDATES_INPUTS) != 0,
-           "it writes to a tensor that it did not allocate");
-    ensure(buffer.kind == Buffer::Kind::input && !options_.is_plan,
-           "it updates its inputs, which must not be constants or belong to a graph");
-    interface_.inputs[buffer.index].is_updated = true;
+    work_.buffers[write.buffer].padding = nullptr;
+    if (!calls_.empty()) check_write(write.buffer);
   }
   if (std::all_of(step.writes.begin(), step.writes.end(), [](auto& v) { return v.size() == 0; }))
     return;
-  if (origin_) step.origins = {origin_};
+  if (!calls_.empty()) step.origins = {calls_.back().origin};
   work_.steps.push_back(std::move(step));
 }
 
@@ -279,14 +260,16 @@ void Builder::copy(const View& to, const View& from) {
 }
 
 View Builder::map(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DType dtype,
-                  const Shape& shape) {
+                  const Dims& shape) {
   ensure(kernel->map.map != nullptr, "its map kernel has no function");
   note_draw(*kernel, checked_size(dtype, shape));
   Step step;
   step.kind = Step::Kind::map;
-  std::vector<int> sources = take_reads(step, std::move(inputs), shape);
+  SlotList sources = take_reads(step, std::move(inputs), shape);
   const bool positional = (kernel->flags & OD_POSITIONAL) != 0;
-  View result = positional ? allocate(dtype, shape) : allocate_like(dtype, shape, step.reads);
+  // The first read that has an opinion on every axis decides the layout.
+  const auto model = std::ranges::find_if_not(step.reads, repeats);
+  View result = allocate(dtype, shape, positional || model == step.reads.end() ? nullptr : &*model);
   step.writes = {result};
   step.chain = {{std::move(kernel), std::move(sources), dtype}};
   step.results = {static_cast<int>(step.reads.size())};
@@ -305,7 +288,8 @@ View Builder::fold(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DTy
   for (const View& input : inputs) {
     if (input.shape.size() > shape.size())
       shape.insert(shape.begin(), input.shape.size() - shape.size(), 1);
-    std::transform(input.shape.rbegin(), input.shape.rend(), shape.rbegin(), shape.rbegin(),
+    std::transform(std::reverse_iterator(input.shape.end()),
+                   std::reverse_iterator(input.shape.begin()), shape.rbegin(), shape.rbegin(),
                    [](int64_t size, int64_t so_far) { return size == 1 ? so_far : size; });
   }
   checked_size(dtype, shape);

@@ -102,11 +102,16 @@ void Program::run(Tensors inputs, Tensors outputs, Generator* generator) const {
 }
 
 Tensor Program::result(size_t index, Tensors inputs, Tensors outputs) const {
-  const auto& [view, buffer, dense] = results_[index];
-  if (buffer.kind == Buffer::Kind::constant) return tensor_over(view, buffer.data, buffer.owner);
-  const Tensor& base = (buffer.kind == Buffer::Kind::input ? inputs : outputs)[buffer.index];
-  if (dense) return base;
-  return tensor_over(view, static_cast<std::byte*>(base.data()), TensorAccess::owner(base));
+  const auto& [view, buffer, dense, cut, count] = results_[index];
+  Tensor whole;
+  if (buffer.kind == Buffer::Kind::constant) {
+    whole = tensor_over(view, buffer.data, buffer.owner);
+  } else {
+    const Tensor& base = (buffer.kind == Buffer::Kind::input ? inputs : outputs)[buffer.index];
+    if (dense) return base;
+    whole = tensor_over(view, static_cast<std::byte*>(base.data()), TensorAccess::owner(base));
+  }
+  return cut ? cut->apply(whole, result(count, inputs, outputs)) : whole;
 }
 
 }  // namespace opdock::detail

@@ -37,7 +37,7 @@ struct Interface {
 };
 
 /// Gets the calls that a step serves, and its time in seconds.
-using StepObserver = std::function<void(const std::vector<std::shared_ptr<const Origin>>&, double)>;
+using StepObserver = std::function<void(const Origins&, double)>;
 
 /// Work that is ready to run any number of times, on any number of threads.
 class Program {
@@ -47,6 +47,8 @@ class Program {
     View view;
     Buffer buffer;
     bool dense;
+    std::optional<Cut> cut{};
+    size_t count = 0;  ///< With a cut: the result that holds its count.
   };
 
   Program(const Work& work, Interface interface, std::vector<Result> results, Target target);
@@ -75,6 +77,8 @@ class Program {
 
   bool is_dense(size_t result) const { return results_[result].dense; }
 
+  const std::vector<Result>& results() const { return results_; }
+
   /// Which output a dense export is.
   int output_of(size_t result) const { return results_[result].buffer.index; }
 
@@ -84,7 +88,7 @@ class Program {
  private:
   struct Stage {
     std::unique_ptr<Launch> launch;
-    std::vector<std::shared_ptr<const Origin>> origins;
+    Origins origins;
   };
 
   void execute(std::byte* workspace, Tensors inputs, Tensors outputs, Generator* generator,

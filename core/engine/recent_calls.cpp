@@ -1,31 +1,15 @@
 #include "engine/recent_calls.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <list>
 #include <mutex>
+
+#include "engine/same_args.hpp"
 
 namespace opdock::detail {
 namespace {
 
 constexpr int64_t calls_for_each_op = 4;
-
-bool same_bits(double a, double b) {
-  return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b);
-}
-
-/// Floats go by their bits, since -0 and 0 can give different results.
-[[gnu::always_inline]] inline bool same_args(const Args& a, const Args& b) {
-  const double* real = a.scalar ? std::get_if<double>(&*a.scalar) : nullptr;
-  return a.scalar == b.scalar &&
-         (real == nullptr || same_bits(*real, std::get<double>(*b.scalar))) &&
-         std::ranges::equal(a.params, b.params, same_bits) && a.iargs == b.iargs &&
-         a.bargs.size() == b.bargs.size() && (a.bargs.empty() || a.bargs == b.bargs) &&
-         a.dargs == b.dargs && a.axes == b.axes && a.keep_dims == b.keep_dims &&
-         a.all_distances == b.all_distances && a.shape == b.shape && a.dtype == b.dtype &&
-         a.seed == b.seed && a.generator == b.generator && a.fixed_weights == b.fixed_weights &&
-         a.threads == b.threads;
-}
 
 /// So that an idle op holds little memory.
 bool is_worth_keeping(const Prepared& call) {
@@ -34,7 +18,10 @@ bool is_worth_keeping(const Prepared& call) {
   int64_t bytes = program.workspace_bytes() + program.constant_bytes();
   for (const Port& port : program.inputs())
     if (port.is_inspected) bytes += size_of_shape(port.shape) * size_of(port.dtype);
-  return bytes <= most_bytes;
+  const auto is_tensor = [](auto& attribute) {
+    return std::holds_alternative<Tensor>(attribute.second);
+  };
+  return bytes <= most_bytes && std::ranges::none_of(call.args().attributes, is_tensor);
 }
 
 struct Kept {

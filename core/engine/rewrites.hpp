@@ -1,13 +1,13 @@
 // Passes that make work cheaper without knowing any op's name. Each takes time linear in the work.
 #pragma once
 
-#include "engine/step.hpp"
+#include "engine/constant_pool.hpp"
 
 namespace opdock::detail {
 
 /// Who reads and writes a buffer.
 struct Uses {
-  std::vector<int> readers;  ///< Steps, in order, each once.
+  Few<int, 2> readers;  ///< Steps, in order, each once.
   int writers = 0;
   int last_writer = -1;
 };
@@ -20,7 +20,8 @@ void drop_unused(Work& work);
 void fuse_maps(Work& work);
 
 /// Hands per-channel scaling and shifting, a residual sum and clamps to the task before them.
-void absorb_algebra(Work& work);
+/// `pool` may be null.
+void absorb_algebra(Work& work, ConstantPool* pool);
 
 /// Hands a task the map after it, if that depends on nothing else but single constants.
 void absorb_activations(Work& work);

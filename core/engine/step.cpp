@@ -7,16 +7,41 @@
 
 namespace opdock::detail {
 
-void Origin::fail(std::string_view cause, OpFailure::Source source) const {
+namespace {
+
+std::string call_text(const Origin& origin) {
   constexpr size_t most_shown = 12;
+  const auto& [op, node, inputs, caller] = origin;
   std::string given;
   for (size_t i = 0; i < std::min(inputs.size(), most_shown); ++i)
-    given += (i == 0 ? " on " : ", ") + to_text(inputs[i].first, inputs[i].second);
+    given.append(i == 0 ? " on " : ", ")
+        .append(inputs[i] ? to_text(inputs[i]->first, inputs[i]->second) : "none");
   if (inputs.size() > most_shown) given += ", ...";
-  throw OpFailure(
-      message_of("{}{} (plugin {}){}: ", node.empty() ? "" : fmt::format("node '{}': ", node),
-                 qualified(op->key.category, op->op->name), op->plugin->name, given),
-      cause, source);
+  const std::string context = caller         ? call_text(*caller)
+                              : node.empty() ? ""
+                                             : message_of("node '{}': ", node);
+  return context + message_of("{} (plugin {}){}: ", qualified(op->key.category, op->op->name),
+                              op->plugin->name, given);
+}
+
+}  // namespace
+
+void Origin::fail(std::string_view cause, OpFailure::Source source) const {
+  throw OpFailure(call_text(*this), cause, source);
+}
+
+Tensor Cut::apply(const Tensor& whole, const Tensor& counted) const {
+  const int64_t positions = *counted.data<int64_t>();
+  if (positions < 0 || positions > whole.dim(axis))
+    origin->fail(message_of("it counted {} positions along axis {} of a result of shape {}",
+                            positions, axis, whole.shape()),
+                 OpFailure::Source::kernel);
+  return whole.slice(axis, 0, positions);
+}
+
+Affine neutral_affine(int64_t channels) {
+  // Adding +0 would change a -0.
+  return {std::vector<float>(channels, 1), std::vector<float>(channels, -0.0F), {}};
 }
 
 uint32_t Step::flags() const {

@@ -1,6 +1,7 @@
 // Work as the engine holds it: steps that read and write views of buffers.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstddef>
 #include <cstring>
 #include <memory>
@@ -16,18 +17,24 @@
 
 namespace opdock::detail {
 
+/// A vector that needs no allocation for up to N elements.
+template <class T, size_t N>
+using Few = boost::container::small_vector<T, N>;
+
 /// Elements of a buffer. The stride of an axis of size 1 is always 0, so equal views compare equal.
 struct View {
   int buffer = 0;
   int64_t offset = 0;  ///< In bytes.
   DType dtype = DType::float32;
-  Shape shape;
-  Shape strides;
+  Dims shape;
+  Dims strides;
 
   int64_t size() const { return size_of_shape(shape); }
   int64_t bytes() const { return size() * size_of(dtype); }
   bool operator==(const View&) const = default;
 };
+
+struct Origin;
 
 /// How a buffer was made by putting zeros around a view.
 struct Padding {
@@ -36,16 +43,32 @@ struct Padding {
   Shape widths;
 };
 
+/// What makes a result only the first `count` positions along an axis, as a run finds out.
+struct Cut {
+  int axis = 0;
+  View count;
+  std::shared_ptr<const Origin> origin;
+
+  /// That part of `whole`. Throws if the count is out of range.
+  Tensor apply(const Tensor& whole, const Tensor& counted) const;
+};
+
+/// An output of an op.
+struct Output {
+  View view;
+  std::optional<Cut> cut{};
+};
+
 struct Buffer {
   enum class Kind { input, output, constant, temporary };
 
   Kind kind = Kind::temporary;
-  Extent extent;                      ///< What views may touch.
-  int index = 0;                      ///< Among the inputs or the outputs.
-  std::byte* data = nullptr;          ///< A constant's elements; an input's, while building.
+  Extent extent;              ///< What views may touch.
+  int index = 0;              ///< Among the inputs or the outputs.
+  std::byte* data = nullptr;  ///< A constant's elements, once computed; an input's, while building.
   std::shared_ptr<const void> owner;  ///< What keeps a constant's elements.
   std::shared_ptr<const Padding> padding;
-  bool is_disposable = false;  ///< A constant that the builder computed, and that no step reads.
+  bool is_given = false;  ///< A constant from outside the builder, which its address identifies.
 };
 
 /// The Error of an op, whose message is what was called and then the cause.
@@ -68,17 +91,25 @@ class OpFailure : public Error {
 struct Origin {
   std::shared_ptr<const Binding> op;
   std::string node;
-  std::vector<std::pair<DType, Shape>> inputs;
+  Few<std::optional<std::pair<DType, Dims>>, 3> inputs;  ///< None for one left out.
+  std::shared_ptr<const Origin> caller{};                ///< The call that invoked it, if any.
 
-  /// Throws an OpFailure that names the node, the op, its plugin and the inputs.
+  /// The outermost call, which alone has a node.
+  const Origin& root() const { return caller ? caller->root() : *this; }
+
+  /// Throws an OpFailure that names the node, and the op, its plugin and the inputs of each call.
   [[noreturn]] void fail(std::string_view cause,
                          OpFailure::Source source = OpFailure::Source::factory) const;
 };
+
+using Origins = Few<std::shared_ptr<const Origin>, 2>;
 
 /// A plugin's kernel, of one of the three kinds, or a cast of the engine's own.
 struct Kernel {
   std::shared_ptr<const Origin> origin;  // First, so that the plugin outlives `state`.
   PluginState state = own_state(nullptr, nullptr);
+  std::shared_ptr<const Kernel>
+      original;  ///< For a copy with another origin: the owner of `state`.
   uint32_t flags = 0;
   int64_t cost = 1;
   int draw = -1;  ///< Which of the program's draws it makes, if any.
@@ -87,22 +118,31 @@ struct Kernel {
   od_task task{};
 };
 
+using SlotList = Few<int, 4>;
+
 /// One map kernel of a chain. Slots number the step's reads first, then the chain's results.
 struct Instruction {
   std::shared_ptr<const Kernel> kernel;
-  std::vector<int> sources;
+  SlotList sources;
   DType dtype = DType::float32;
 };
 
 struct Step;
 
-/// What a task does in the place of the maps that followed it; see od_epilogue.
-struct Epilogue {
+/// What an epilogue multiplies each channel by, and then adds to it.
+struct Affine {
   std::vector<float> scale, shift;
   /// Empty while `scale` and `shift` give the very bits of the maps that they replace. Otherwise,
   /// for each channel, the largest shift on the way, as it shows in the result.
   std::vector<float> rounded_shift;
-  bool has_residual = false;  ///< It is the step's last read.
+};
+
+Affine neutral_affine(int64_t channels);
+
+/// What a task does in the place of the maps that followed it; see od_epilogue.
+struct Epilogue {
+  std::shared_ptr<const Affine> affine;  ///< Plans may share it. Null changes nothing.
+  bool has_residual = false;             ///< It is the step's last read.
   float low = -std::numeric_limits<float>::infinity();
   float high = std::numeric_limits<float>::infinity();
   /// A map whose first read is the task's result, and whose others are single constants.
@@ -112,21 +152,27 @@ struct Epilogue {
 struct Step {
   enum class Kind { none, map, fold, task };
 
+  Step() = default;
+  Step(const Step&) = default;
+  Step(Step&&) noexcept = default;  // Else a vector of them would copy as it grows.
+  Step& operator=(const Step&) = default;
+  Step& operator=(Step&&) noexcept = default;
+
   Kind kind = Kind::none;
   /// For a map or a fold, the reads all have one shape. A map writes one view of that shape, and a
   /// fold one with its reduced axes at size 1.
   std::vector<View> reads, writes;
   /// What a map or a fold computes from its reads first. A copy has no instruction.
-  std::vector<Instruction> chain;
+  Few<Instruction, 1> chain;
   /// The slot that a map stores, or those that a fold reduces.
-  std::vector<int> results;
+  SlotList results;
   std::shared_ptr<const Kernel> kernel;  ///< Of a fold or a task.
   uint32_t axes = 0;                     ///< What a fold reduces.
   /// The strides of a fold's inputs before any fusion. They fix the order of its arithmetic.
-  std::vector<Shape> guides;
+  std::vector<Dims> guides;
   std::optional<Epilogue> epilogue;
   /// All the calls whose work it does.
-  std::vector<std::shared_ptr<const Origin>> origins;
+  Origins origins;
 
   /// The union of its kernels' flags, and the sum of their costs.
   uint32_t flags() const;

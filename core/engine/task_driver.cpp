@@ -53,8 +53,11 @@ class Task : public Launch {
  public:
   Task(const Step& step, const Placement& place)
       : kernel_(step.kernel), reads_(step.reads.size()), epilogue_(step.epilogue) {
+    addresses_.reserve(step.reads.size() + step.writes.size());
     for (const View& view : step.reads) addresses_.push_back(place(view));
     for (const View& view : step.writes) addresses_.push_back(place(view));
+    if (epilogue_ && !epilogue_->affine)
+      epilogue_->affine = std::make_shared<Affine>(neutral_affine(step.writes[0].shape.back()));
     if (epilogue_ && epilogue_->activation) activation_.emplace(*epilogue_->activation, place);
     scratch_bytes = std::ssize(addresses_) * int64_t{sizeof(void*)};
   }
@@ -65,7 +68,7 @@ class Task : public Launch {
     RunningEpilogue running{};
     if (epilogue_) {
       const void* residual = epilogue_->has_residual ? pointers[reads_ - 1] : nullptr;
-      running = {{epilogue_->scale.data(), epilogue_->shift.data(),
+      running = {{epilogue_->affine->scale.data(), epilogue_->affine->shift.data(),
                   static_cast<const float*>(residual), epilogue_->low, epilogue_->high,
                   activation_ ? &RunningEpilogue::activate_values : nullptr},
                  activation_ ? &*activation_ : nullptr};

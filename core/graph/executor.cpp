@@ -11,15 +11,23 @@ namespace {
 
 using Role = Node::Role;
 
-StepTime step_time(const std::vector<std::shared_ptr<const Origin>>& origins, double seconds) {
+/// "acme.lora > matmul", for an op that another invoked.
+std::string op_path(const Origin& origin) {
+  return (origin.caller ? op_path(*origin.caller) + " > " : "") + origin.op->op->name;
+}
+
+StepTime step_time(const Origins& origins, double seconds) {
   if (origins.empty()) return {"(output)", "(copy)", seconds};
   StepTime time{{}, {}, seconds};
   const Origin* previous = nullptr;
   for (const auto& origin : origins) {
     if (origin.get() == previous) continue;
-    const char* const joint = previous == nullptr ? "" : " + ";
-    time.nodes += joint + origin->node;
-    time.ops += joint + origin->op->op->name;
+    const std::string& node = origin->root().node;
+    if (previous == nullptr || node != previous->root().node)
+      time.nodes.append(previous == nullptr ? "" : " + ").append(node);
+    if (previous == nullptr || node != previous->root().node ||
+        op_path(*origin) != op_path(*previous))
+      time.ops.append(previous == nullptr ? "" : " + ").append(op_path(*origin));
     previous = origin.get();
   }
   return time;
@@ -33,6 +41,7 @@ class Executor {
         route_(route),
         schedule_(route.schedule),
         pool_(shared.constants),
+        plans_kept_(shared.plans_kept),
         workspace_(shared.workspaces),
         values_(values),
         destinations_(destinations),
@@ -86,7 +95,7 @@ class Executor {
                        options_);
     };
     const std::shared_ptr<const Plan> plan = route_.plans[position].get(
-        [&](const Plan& earlier) { return earlier.holds_for(values_, target_); },
+        plans_kept_, [&](const Plan& earlier) { return earlier.holds_for(values_, target_); },
         [&] { return std::make_shared<const Plan>(make(true)); });
     if (plan->constant_bytes > 0) grow(constant_bytes_[position], plan->constant_bytes);
     return plan->program ? run_plan(*plan, true) : run_plan(make(false), false);
@@ -196,6 +205,7 @@ class Executor {
   Route& route_;
   const Schedule& schedule_;
   ConstantPool& pool_;
+  size_t plans_kept_;
   Workspaces::Lease workspace_;
   Values& values_;
   const Destinations& destinations_;

@@ -20,6 +20,7 @@ struct Route {
 struct Shared {
   ConstantPool constants;
   Workspaces workspaces;
+  std::atomic<int> plans_kept = 8;  ///< For each stretch.
 };
 
 /// The caller's output tensors, by variable. One is written directly only if its layout suits the

@@ -41,13 +41,14 @@ class Session {
     std::ranges::sort(wanted);
     wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
     const std::shared_ptr<Route> route = routes_.get(
+        routes_kept,
         [&](const Route& known) {
           return known.fuse == options.fuse && known.schedule.outputs == wanted;
         },
         [&] { return std::make_shared<Route>(make_schedule(model, wanted), options.fuse); });
     Values values(model, options.max_bytes);
     feed(inputs, route->schedule, values);
-    execute(model, *route, shared_, values, destinations, options);
+    execute(model, *route, shared, values, destinations, options);
     NamedTensors results;
     for (const int variable : wanted) {
       const std::string& label = model.variables[variable].name;
@@ -62,7 +63,10 @@ class Session {
     throw Error("the run is out of memory");
   }
 
+  static constexpr size_t routes_kept = 8;
+
   const Model model;
+  Shared shared;
 
  private:
   void feed(const NamedTensors& inputs, const Schedule& schedule, Values& values) const {
@@ -93,7 +97,6 @@ class Session {
                   listed(names_of(model, missing)), listed(names_of(model, schedule.placeholders)));
   }
 
-  Shared shared_;
   Recent<Route> routes_;
 };
 
@@ -116,6 +119,11 @@ std::vector<GraphInput> Graph::inputs() const {
 
 std::vector<std::string> Graph::outputs() const {
   return names_of(session_->model, session_->model.outputs);
+}
+
+void Graph::keep_plans(int count) const {
+  detail::ensure(count >= 1, "a graph must keep at least 1 plan, not {}", count);
+  session_->shared.plans_kept = count;
 }
 
 NamedTensors Graph::run_any(const NamedTensors& inputs, detail::AnyEdition given) const {

@@ -58,6 +58,7 @@ void ModelBuilder::add_node(Node node) {
     node.op.reset();
     node.problem = "it updates its inputs, which no node of a graph may do";
   }
+  if (node.op && node.problem.empty()) node.problem = node.op->missing_callee();
   node.types.resize(node.outputs.size());
   for (size_t k = 0; k < node.outputs.size(); ++k) {
     Variable& output = model_.variables[node.outputs[k]];

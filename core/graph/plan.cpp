@@ -1,6 +1,7 @@
 #include "graph/plan.hpp"
 
 #include <algorithm>
+#include <memory_resource>
 #include <opdock/message.hpp>
 
 #include "graph/stopping.hpp"
@@ -17,13 +18,17 @@ class Planner {
   }
 
   Plan make(int position, const RunOptions& run) {
+    // Counting is cut short, since a stretch may end long before the next control-flow node.
+    constexpr size_t most_counted = 1024;
+    size_t ops = 0;
+    while (fuse_ && ops < most_counted && is_op_at(position + ops)) ++ops;
+    builder_.reserve(ops);
     bool needs_elements = false;
-    for (plan_.end = position; plan_.end < std::ssize(schedule_.items); ++plan_.end) {
-      const int index = schedule_.items[plan_.end].node;
-      if ((plan_.end > position && !fuse_) || index < 0 || !is_planned(model_.nodes[index])) break;
+    for (plan_.end = position; is_op_at(plan_.end) && cuts_.empty(); ++plan_.end) {
+      if (plan_.end > position && !fuse_) break;
       check_stopped(run);
       try {
-        add(model_.nodes[index]);
+        add(model_.nodes[schedule_.items[plan_.end].node]);
       } catch (const NeedsElements&) {
         needs_elements = true;
         break;
@@ -51,6 +56,11 @@ class Planner {
     bool is_computed = false;
   };
 
+  bool is_op_at(size_t position) const {
+    const int index = position < schedule_.items.size() ? schedule_.items[position].node : -1;
+    return index >= 0 && is_planned(model_.nodes[index]);
+  }
+
   /// What is known of a variable. One from outside the plan becomes a premise.
   Entry& entry(int variable) {
     const auto [found, is_new] = entries_.try_emplace(variable);
@@ -69,7 +79,7 @@ class Planner {
     return plan_.premises[known.premise];
   }
 
-  View view_of(int variable) {
+  const View& view_of(int variable) {
     Entry& known = entry(variable);
     if (known.view) return *known.view;
     const Held held = values_[variable];
@@ -102,16 +112,20 @@ class Planner {
       for (const int output : node.outputs) entries_[output] = {};
       return;
     }
-    std::vector<View> views(node.inputs.size());
-    std::ranges::transform(node.inputs, views.begin(), [&](int input) { return view_of(input); });
-    if (node.op) views = builder_.add(*node.op, views, node.args, node.name, node.types);
+    operands_.clear();
+    for (const int input : node.inputs) operands_.push_back(view_of(input));
+    std::vector<Output> results =
+        node.op ? builder_.add(*node.op, operands_, node.args, node.name, node.types)
+                : std::vector<Output>{{operands_[0]}};
     for (size_t k = 0; k < node.outputs.size(); ++k) {
       const int output = node.outputs[k];
       if (schedule_.last_use[output] < 0) continue;
-      ensure(k < views.size(), "node '{}': its output {} is needed, but {} gives only {}",
-             node.name, k, node.op_name, views.size());
-      entries_[output] = {true, views[k], -1, true};
-      ++viewers_[views[k].buffer];
+      ensure(k < results.size(), "node '{}': its output {} is needed, but {} gives only {}",
+             node.name, k, node.op_name, results.size());
+      auto& [view, cut] = results[k];
+      if (cut) cuts_.emplace(output, *cut);
+      ++viewers_[view.buffer];
+      entries_[output] = {true, std::move(view), -1, true};
       computed_.push_back(output);
     }
   }
@@ -119,7 +133,7 @@ class Planner {
   /// Later nodes must see a value as it lies, since the order of a reduction follows its layout.
   bool is_dense_export(int variable) const {
     const View& view = *entries_.at(variable).view;
-    return schedule_.is_output(variable) &&
+    return schedule_.is_output(variable) && !cuts_.contains(variable) &&
            (!schedule_.is_read[variable] || is_row_major(view.shape, view.strides));
   }
 
@@ -136,12 +150,14 @@ class Planner {
     // Exporting a control dependency keeps its work, such as a check, from being dropped.
     if (!is_used_later && !schedule_.is_control[variable]) return;
     const View& view = *entries_[variable].view;
-    if (std::optional<Tensor> known = builder_.known(view); known && !dense) {
+    const std::optional<Cut> cut =
+        cuts_.contains(variable) ? std::optional(cuts_.at(variable)) : std::nullopt;
+    if (std::optional<Tensor> known = dense || cut ? std::nullopt : builder_.known(view)) {
       if (is_used_later)
         plan_.constants.emplace_back(variable, std::make_shared<const Tensor>(*std::move(known)));
       return;
     }
-    all.push_back({view, dense});
+    all.push_back({{view, cut}, dense});
     plan_.exports.push_back(variable);
     if (!is_used_later) plan_.last_uses.push_back(variable);
   }
@@ -150,11 +166,16 @@ class Planner {
   const Schedule& schedule_;
   const Values& values_;
   bool fuse_;
+  std::map<int, Cut>
+      cuts_;  ///< By variable. Its shape is known only after the run, so no op can follow.
   Builder builder_;
   Plan plan_;
-  std::unordered_map<int, Entry> entries_;
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::unordered_map<int, Entry> entries_{&memory_};
   std::vector<int> computed_;
-  std::unordered_map<int, int> viewers_;  ///< By buffer: the computed variables still in use.
+  std::vector<View> operands_;  ///< Of the node being added.
+  std::pmr::unordered_map<int, int> viewers_{
+      &memory_};  ///< By buffer: the computed variables still in use.
 };
 
 }  // namespace

@@ -39,7 +39,8 @@ struct Plan {
 bool is_planned(const Node& node);
 
 /// Compiles the op at `position` and, with `fuse`, those after it, up to the first that needs the
-/// elements of another's result. Unless `options.is_plan`, it serves these very values only.
+/// elements of another's result, or follows one whose size depends on elements. Unless
+/// `options.is_plan`, it serves these very values only.
 Plan make_plan(const Model& model, const Schedule& schedule, int position, bool fuse,
                const Values& values, const BuildOptions& options, const RunOptions& run);
 

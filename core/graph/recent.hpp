@@ -13,26 +13,23 @@ namespace opdock::detail {
 template <class T>
 class Recent {
  public:
-  static constexpr size_t capacity = 8;
-
-  /// The one that `matches`, else the result of `make`, which runs with no lock held.
-  std::shared_ptr<T> get(const auto& matches, const auto& make) {
-    if (const std::scoped_lock lock(mutex_); true) {
-      const auto found = std::ranges::find_if(items_, [&](auto& item) { return matches(*item); });
-      if (found != items_.end()) {
-        std::rotate(items_.begin(), found, found + 1);
-        return items_.front();
-      }
+  /// The one that `matches`, else the result of `make`, which runs with no lock held. At most
+  /// `capacity` are kept.
+  std::shared_ptr<T> get(size_t capacity, const auto& matches, const auto& make) {
+    std::vector<std::shared_ptr<T>>
+        dropped;  // Destroyed after the lock, since that can run plugin code.
+    std::unique_lock lock(mutex_);
+    const auto found = std::ranges::find_if(items_, [&](auto& item) { return matches(*item); });
+    if (found != items_.end()) {
+      std::rotate(items_.begin(), found, found + 1);
+    } else {
+      lock.unlock();
+      std::shared_ptr<T> made = make();
+      lock.lock();
+      items_.insert(items_.begin(), made);
     }
-    std::shared_ptr<T> made = make();
-    std::shared_ptr<T> oldest;  // Destroyed after the lock, since that can run plugin code.
-    const std::scoped_lock lock(mutex_);
-    if (items_.size() == capacity) {
-      oldest = std::move(items_.back());
-      items_.pop_back();
-    }
-    items_.insert(items_.begin(), made);
-    return made;
+    for (; items_.size() > capacity; items_.pop_back()) dropped.push_back(std::move(items_.back()));
+    return items_.front();
   }
 
  private:

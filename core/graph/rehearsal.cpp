@@ -168,7 +168,7 @@ class Try {
   }
 
   void prepare(const Node& node, Outcome& outcome) {
-    Builder builder({.is_plan = true, .most_folded_bytes = most_computed_bytes});
+    Builder builder({.is_plan = true, .most_precomputed_bytes = most_computed_bytes});
     std::vector<View> views;
     bool has_guessed_elements = false;
     for (const int input : node.inputs) {
@@ -179,8 +179,9 @@ class Try {
       outcome.is_guessed |= known.is_guessed;
       has_guessed_elements |= is_computed && known.is_guessed;
     }
+    std::vector<Output> results;
     try {
-      views = builder.add(*node.op, views, node.args, node.name, node.types);
+      results = builder.add(*node.op, views, node.args, node.name, node.types);
     } catch (const NeedsElements&) {
       return;
     } catch (const OpFailure& failure) {
@@ -192,11 +193,13 @@ class Try {
     }
     outcome.kind = Outcome::Kind::prepared;
     outcome.draws = builder.draws();
-    for (size_t k = 0; k < std::min(views.size(), node.outputs.size()); ++k) {
-      const std::optional<Tensor> elements = builder.known(views[k]);
-      known_[node.outputs[k]] =
-          elements ? Known{State::computed, elements, outcome.is_guessed}
-                   : Known::with_shape(views[k].dtype, views[k].shape, outcome.is_guessed);
+    for (size_t k = 0; k < std::min(results.size(), node.outputs.size()); ++k) {
+      const auto& [view, cut] = results[k];
+      if (cut) continue;
+      const std::optional<Tensor> elements = builder.known(view);
+      known_[node.outputs[k]] = elements
+                                    ? Known{State::computed, elements, outcome.is_guessed}
+                                    : Known::with_shape(view.dtype, view.shape, outcome.is_guessed);
     }
   }
 

@@ -23,6 +23,13 @@ OPDOCK_API void run_into(const Graph&, const NamedTensors&, const NamedTensors&,
                          const RunOptions&) __asm__("_ZNK6opdock5Graph8run_intoE" NAMED_TENSORS
                                                     "SH_RKNS_10RunOptionsE");
 
+/// Release 1.0 exported these classes' vtables. Link-time optimisation would hide them, so this
+/// file is built without it.
+[[gnu::used]] static void throw_either(bool is_not_found) {
+  if (is_not_found) throw OpNotFound("");
+  throw Error("");
+}
+
 PreparedOp prepare(const OpClass& op, Tensors inputs, const Args& args) {
   return op.prepare(inputs, upgraded(args, first_edition));
 }

@@ -3,7 +3,8 @@
 #include <numeric>
 #include <opdock/message.hpp>
 
-#include "engine/constants.hpp"
+#include "tensor/layout.hpp"
+#include "tensor/memory.hpp"
 
 namespace opdock::detail {
 namespace {
@@ -38,7 +39,7 @@ void TensorLists::List::write(int64_t index, Tensor element) {
 /// An entry takes memory even if its tensor is empty or a view.
 void TensorLists::charge(int64_t entries) {
   constexpr int64_t entry_bytes = 256;
-  check_memory(checked_size(DType::uint8, {*entries_ + entries, entry_bytes}),
+  check_memory(checked_size(DType::uint8, Dims{*entries_ + entries, entry_bytes}),
                values_.spare_bytes());
 }
 

@@ -1,6 +1,6 @@
 #include "graph/values.hpp"
 
-#include "engine/constants.hpp"
+#include "tensor/layout.hpp"
 #include "tensor/memory.hpp"
 
 namespace opdock::detail {

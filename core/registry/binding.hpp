@@ -20,7 +20,8 @@ inline PluginState own_state(void* state, void (*destroy)(void*)) {
 /// The host's copy of an od_op.
 struct Op {
   std::string name, doc, params, samples;
-  std::vector<std::string> aliases;
+  std::vector<std::string> aliases, uses;
+  std::vector<AttributeSpec> attributes;
   std::vector<Key> keys;
   uint32_t flags = 0;
   uint32_t weights = 0;
@@ -38,16 +39,26 @@ struct LoadedPlugin {
   std::vector<Op> ops;
 };
 
+class Callees;
+
 /// An op under one of its keys, on top of those that it overrides.
 struct Binding {
   std::shared_ptr<const LoadedPlugin> plugin;
   const Op* op = nullptr;
   Key key;
   std::shared_ptr<const Binding> beneath;
+  /// What it and those beneath it may invoke. Only the binding of a handle has them, and only if it
+  /// needs any: in a table, ops that use each other would own each other.
+  std::shared_ptr<const Callees> callees{};
 
   /// Called as the binding ends, while its plugin is still loaded. It lets a higher layer drop what
   /// it keeps for the op, so no binding may end while a Mutex is held.
   mutable std::atomic<void (*)(const Binding&)> on_release = nullptr;
+
+  /// The op whose attributes it has: its own, unless it is an override that declares none.
+  const Op& declaring_op() const {
+    return op->attributes.empty() && beneath ? beneath->declaring_op() : *op;
+  }
 
   ~Binding() {
     if (const auto notify = on_release.load()) notify(*this);

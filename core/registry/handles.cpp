@@ -1,7 +1,7 @@
 // What the handles Plugin and OpClass tell of themselves.
 #include <algorithm>
 
-#include "registry/binding.hpp"
+#include "registry/callees.hpp"
 
 namespace opdock {
 
@@ -20,14 +20,33 @@ const std::vector<std::string>& OpClass::aliases() const { return binding_->op->
 const std::string& OpClass::samples() const { return binding_->op->samples; }
 bool OpClass::updates_inputs() const { return binding_->op->has(OD_UPDATES_INPUTS); }
 
+const std::vector<std::string>& OpClass::uses() const { return binding_->op->uses; }
+
+const std::vector<AttributeSpec>& OpClass::attributes() const {
+  return binding_->declaring_op().attributes;
+}
+
+std::string OpClass::missing_callee() const {
+  return binding_->callees ? binding_->callees->missing() : "";
+}
+
 std::optional<OpClass> OpClass::beneath() const {
-  return binding_->beneath ? std::optional(OpClass(binding_->beneath)) : std::nullopt;
+  const auto& below = binding_->beneath;
+  if (!below) return std::nullopt;
+  return OpClass(std::make_shared<detail::Binding>(below->plugin, below->op, below->key,
+                                                   below->beneath, binding_->callees));
 }
 
 std::vector<Plugin> OpClass::plugins() const {
+  std::vector<detail::Table::Entry> stacks{binding_};
+  if (binding_->callees)
+    std::ranges::copy(binding_->callees->entries(), std::back_inserter(stacks));
   std::vector<Plugin> all;
-  for (std::optional<OpClass> op = *this; op; op = op->beneath())
-    if (std::ranges::count(all, op->plugin()) == 0) all.push_back(op->plugin());
+  for (const detail::Table::Entry& stack : stacks)
+    for (const detail::Binding* op = stack.get(); op != nullptr; op = op->beneath.get())
+      if (const auto plugin = detail::Access::wrap<Plugin>(op->plugin);
+          std::ranges::count(all, plugin) == 0)
+        all.push_back(plugin);
   return all;
 }
 

@@ -56,7 +56,7 @@ constexpr std::array<uint64_t, 256> hash_table = [] {
 }();
 
 /// Insertions, deletions and changes between two texts, ignoring case.
-size_t edit_distance(std::string_view a, std::string_view b) {
+[[gnu::cold]] size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const unsigned char letter : a) {
@@ -95,13 +95,15 @@ int64_t custom_op_number(std::string_view name) {
 
 namespace detail {
 
-std::string key_text(Key key) { return fmt::format("{}/{}", name(key.category), key.number); }
+[[gnu::cold]] std::string key_text(Key key) {
+  return fmt::format("{}/{}", name(key.category), key.number);
+}
 
-std::string qualified(Category category, std::string_view op_name) {
+[[gnu::cold]] std::string qualified(Category category, std::string_view op_name) {
   return category == custom ? std::string(op_name) : fmt::format("{}/{}", name(category), op_name);
 }
 
-std::string listed(const std::vector<std::string>& names) {
+[[gnu::cold]] std::string listed(const std::vector<std::string>& names) {
   constexpr size_t most_shown = 20;
   std::string text = names.empty() ? "none" : "";
   for (size_t i = 0; i < std::min(names.size(), most_shown); ++i)
@@ -109,7 +111,8 @@ std::string listed(const std::vector<std::string>& names) {
   return names.size() > most_shown ? text + ", ..." : text;
 }
 
-std::string suggest(std::string_view wanted, const std::vector<std::string>& candidates) {
+[[gnu::cold]] std::string suggest(std::string_view wanted,
+                                  const std::vector<std::string>& candidates) {
   constexpr size_t longest = 200;
   if (wanted.size() > longest) return "";
   const auto tail = [](std::string_view text) { return text.substr(text.rfind('/') + 1); };

@@ -14,12 +14,6 @@ using detail::Mapping;
 
 namespace {
 
-detail::Table table_of(const std::vector<std::shared_ptr<const detail::LoadedPlugin>>& plugins) {
-  detail::Table table;
-  for (const auto& plugin : plugins) table.add(plugin);
-  return table;
-}
-
 /// The libraries of a folder, in the order of their names; a file stands for itself.
 std::vector<fs::path> libraries_in(const fs::path& folder) {
   std::error_code error;
@@ -46,14 +40,16 @@ fs::path tidied(const fs::path& given) {
 
 void Registry::State::publish(const Loaded& added, const Loaded& removed) {
   std::vector<Loaded> next = plugins;
+  Derived outdated;  // It ends after the lock is released.
   if (!removed) {
     next.push_back(added);
     const auto earlier = table.entries();  // So that none ends under the lock.
     const std::scoped_lock lock(mutex);
+    std::swap(derived, outdated);
     try {
       table.add(added);
     } catch (...) {
-      table = table_of(plugins);
+      table = detail::Table(plugins);
       throw;
     }
     plugins.swap(next);
@@ -66,8 +62,9 @@ void Registry::State::publish(const Loaded& added, const Loaded& removed) {
   } else {
     next.erase(place);
   }
-  detail::Table rebuilt = table_of(next);
+  detail::Table rebuilt(next);
   const std::scoped_lock lock(mutex);
+  std::swap(derived, outdated);
   std::swap(table, rebuilt);
   plugins.swap(next);
 }

@@ -4,6 +4,7 @@
 #include <opdock/message.hpp>
 #include <opdock/registry.hpp>
 
+#include "registry/attributes.hpp"
 #include "registry/boundary.hpp"
 
 namespace opdock::detail {
@@ -26,7 +27,7 @@ std::vector<std::string> split_names(std::string_view list) {
   while (!list.empty()) {
     const std::string_view entry = list.substr(0, list.find(','));
     list.remove_prefix(std::min(entry.size() + 1, list.size()));
-    check_name(names.emplace_back(entry.substr(entry.starts_with(' ') ? 1 : 0)));
+    names.emplace_back(entry.substr(entry.starts_with(' ') ? 1 : 0));
   }
   return names;
 }
@@ -41,6 +42,14 @@ Op copy_op(const od_op& given) {
   op.params = text_of(given.params);
   op.samples = text_of(given.samples);
   op.aliases = split_names(text_of(given.aliases));
+  std::ranges::for_each(op.aliases, check_name);
+  op.uses = split_names(text_of(given.uses));
+  try {
+    op.attributes = specs_from(given.attributes, given.attribute_count);
+  } catch (const Error& error) {
+    throw_error("op '{}': {}", op.name, error.what());
+  }
+  if (op.params.empty()) op.params = params_text(op.attributes);
   op.flags = given.flags;
   op.weights = given.weights;
   op.make = given.make;

@@ -21,6 +21,18 @@ struct Registry::State {
   /// The plugin of that file, under whatever name it was loaded; else `load`.
   Loaded load_once(const std::filesystem::path& given, detail::Mapping mapping);
 
+  /// The handle for an entry of the table, if that is not null. These two need `mutex` held.
+  std::optional<OpClass> handle(detail::Table::Entry entry);
+  detail::Table::Entry with_callees(const detail::Binding& op);
+
+  std::string why_missing(std::string_view op);
+
+  /// What lookups work out from the table, and keep until it changes.
+  struct Derived {
+    std::unordered_map<const detail::Binding*, detail::Table::Entry> handles;  ///< With callees.
+    std::shared_ptr<const detail::Table> snapshot;  ///< For the ops that may invoke any other.
+  };
+
   /// Held for the whole of a change. Plugin code runs under it, so lookups do not take it.
   std::recursive_mutex changing;
   /// Guards the rest.
@@ -28,6 +40,7 @@ struct Registry::State {
   std::vector<Loaded> plugins;
   std::vector<LoadFailure> failures;
   detail::Table table;
+  Derived derived;
 };
 
 }  // namespace opdock

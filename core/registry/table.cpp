@@ -1,6 +1,7 @@
 #include "registry/table.hpp"
 
 #include <algorithm>
+#include <charconv>
 #include <opdock/message.hpp>
 
 #include "registry/names.hpp"
@@ -11,6 +12,12 @@ namespace {
 std::string describe(const LoadedPlugin& plugin, const Op& op) {
   const std::string place = plugin.path.empty() ? "in this process" : plugin.path.string();
   return fmt::format("op '{}' of plugin '{}' ({})", op.name, plugin.name, place);
+}
+
+std::optional<int64_t> as_number(std::string_view text) {
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 /// The one op of a stack that is not an override, if any.
@@ -28,12 +35,13 @@ Table::Entry slide_under(const Table::Entry& stack, Table::Entry base) {
 
 }  // namespace
 
-void Table::add(const std::shared_ptr<const LoadedPlugin>& plugin) {
+[[gnu::cold]] void Table::add(const std::shared_ptr<const LoadedPlugin>& plugin) {
   for (const Op& op : plugin->ops)
     for (const Key key : op.keys) bind(plugin, op, key);
 }
 
-void Table::bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op, Key key) {
+[[gnu::cold]] void Table::bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op,
+                               Key key) {
   const auto refuse_clash = [&](const Binding* holder, const std::string& what) {
     throw_error("{} claims {}, which {} holds; declare it an override to replace that",
                 describe(*plugin, op), what, describe(*holder->plugin, *holder->op));
@@ -74,6 +82,42 @@ Table::Entry Table::find(Category category, std::string_view name) const {
     for (const Slot* slot : found->second)
       if (slot->first.category == category) return slot->second;
   return nullptr;
+}
+
+Table::Entry Table::find(std::string_view op) const {
+  if (const size_t slash = op.find('/'); slash != std::string_view::npos) {
+    const std::optional<Category> category = category_named(op.substr(0, slash));
+    if (!category) return nullptr;
+    if (Entry entry = find(*category, op.substr(slash + 1))) return entry;
+    const auto number = as_number(op.substr(slash + 1));
+    return number ? find({*category, *number}) : nullptr;
+  }
+  if (Entry custom = find(Category::custom, op)) return custom;
+  const std::vector<Entry> matches = named(op);
+  return matches.size() == 1 ? matches.front() : nullptr;
+}
+
+[[gnu::cold]] std::string Table::why_missing(std::string_view op) const {
+  std::string choices;
+  for (const Entry& match : named(op))
+    choices += (choices.empty() ? "" : ", ") + qualified(match->key.category, op);
+  if (choices.empty()) return no_such_op(op);
+  return fmt::format("the name {} is ambiguous; choose one of {}", op, choices);
+}
+
+[[gnu::cold]] std::string Table::no_such_op(std::string_view op) const {
+  std::vector<std::string> names;
+  for (const auto& [key, entry] : by_key_) {
+    names.push_back(qualified(key.category, entry->op->name));
+    for (const std::string& alias : entry->op->aliases)
+      names.push_back(qualified(key.category, alias));
+  }
+  std::string message = fmt::format("there is no op {}", op);
+  const size_t slash = op.find('/');
+  if (slash != std::string_view::npos && !category_named(op.substr(0, slash)))
+    message += fmt::format(", and no category '{}'", op.substr(0, slash));
+  if (names.empty()) message += "; no plugin is loaded";
+  return as_number(op.substr(slash + 1)) ? message : message + suggest(op, names);
 }
 
 std::vector<Table::Entry> Table::named(std::string_view name) const {

@@ -13,6 +13,9 @@ class Table {
   using Entry = std::shared_ptr<const Binding>;
 
   Table() = default;
+  explicit Table(const std::vector<std::shared_ptr<const LoadedPlugin>>& plugins) {
+    for (const auto& plugin : plugins) add(plugin);
+  }
   Table(Table&&) = default;
   Table& operator=(Table&&) = default;
 
@@ -23,14 +26,23 @@ class Table {
   Entry find(Key key) const;
   Entry find(Category category, std::string_view name) const;
 
-  /// The ops of all categories that go by a name.
-  std::vector<Entry> named(std::string_view name) const;
+  /// The same for text in any form that `Registry::find` takes.
+  Entry find(std::string_view op) const;
+
+  /// Why that finds nothing: the name is ambiguous, or else `no_such_op`.
+  std::string why_missing(std::string_view op) const;
+
+  /// "there is no op ...", with those of like names.
+  std::string no_such_op(std::string_view op) const;
 
   /// The op on top of each key, in no particular order.
   std::vector<Entry> entries() const;
 
  private:
   void bind(const std::shared_ptr<const LoadedPlugin>& plugin, const Op& op, Key key);
+
+  /// The ops of all categories that go by a name.
+  std::vector<Entry> named(std::string_view name) const;
 
   using Slot = std::pair<const Key, Entry>;
 

@@ -79,11 +79,19 @@ int cast_all(const void* /*state*/, const void* const* in, void* out, int64_t /*
   return OD_OK;
 }
 
+template <class T>
+concept Integer = std::integral<T> && !std::same_as<T, bool>;
+
 /// The loop for a pair of types. Only casts to and from float get a copy for each instruction set.
 template <class To, class From>
 od_map_function cast_loop(Isa isa) {
   if constexpr (std::same_as<From, float> || std::same_as<To, float>) {
     return Stamps<&cast_all<To, From>>::table()[static_cast<size_t>(isa)];
+  } else if constexpr (Integer<From> && Integer<To>) {
+    // Only the sign of a source that is widened changes any bit, so the other pairs share loops.
+    using Source =
+        std::conditional_t<(sizeof(To) > sizeof(From)), From, std::make_unsigned_t<From>>;
+    return &cast_all<std::make_unsigned_t<To>, Source>;
   } else {
     return &cast_all<To, From>;
   }

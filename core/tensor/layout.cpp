@@ -12,7 +12,7 @@ constexpr int64_t most_bytes = int64_t{1} << 56;
 
 }  // namespace
 
-int64_t checked_size(DType dtype, const Shape& shape) {
+int64_t checked_size(DType dtype, DimsView shape) {
   ensure(is_valid(dtype), "there is no element type {}", static_cast<int>(dtype));
   ensure(shape.size() <= OD_MAX_RANK, "rank {} is over the limit of {}", shape.size(),
          int{OD_MAX_RANK});
@@ -25,18 +25,18 @@ int64_t checked_size(DType dtype, const Shape& shape) {
   return size_of_shape(shape);
 }
 
-int64_t size_of_shape(const Shape& shape) {
+int64_t size_of_shape(DimsView shape) {
   return std::accumulate(shape.begin(), shape.end(), int64_t{1}, std::multiplies{});
 }
 
-Shape row_major_strides(const Shape& shape) {
-  Shape strides(shape.size(), 1);
+Dims row_major_strides(DimsView shape) {
+  Dims strides(shape.size(), 1);
   for (size_t axis = shape.size(); axis-- > 1;)
     strides[axis - 1] = strides[axis] * std::max<int64_t>(shape[axis], 1);
   return strides;
 }
 
-bool is_row_major(const Shape& shape, const Shape& strides) {
+bool is_row_major(DimsView shape, DimsView strides) {
   int64_t expected = 1;
   bool matches = true;
   for (size_t axis = shape.size(); axis-- > 0;) {
@@ -46,8 +46,8 @@ bool is_row_major(const Shape& shape, const Shape& strides) {
   return matches || expected == 0;
 }
 
-Shape memory_order(const Shape& strides) {
-  Shape axes(strides.size());
+Dims memory_order(DimsView strides) {
+  Dims axes(strides.size());
   std::iota(axes.begin(), axes.end(), 0);
   std::sort(axes.begin(), axes.end(), [&](int64_t a, int64_t b) {
     return std::pair(std::abs(strides[a]), b) > std::pair(std::abs(strides[b]), a);
@@ -55,11 +55,10 @@ Shape memory_order(const Shape& strides) {
   return axes;
 }
 
-std::optional<Shape> reshaped_strides(const Shape& shape, const Shape& strides,
-                                      const Shape& wanted) {
+std::optional<Dims> reshaped_strides(DimsView shape, DimsView strides, DimsView wanted) {
   if (is_row_major(shape, strides)) return row_major_strides(wanted);
   // From the last axis up, each new axis is cut from a run of evenly spaced elements.
-  Shape result(wanted.size());
+  Dims result(wanted.size());
   size_t next = shape.size();
   int64_t run = 1;
   int64_t step = 1;
@@ -78,9 +77,9 @@ std::optional<Shape> reshaped_strides(const Shape& shape, const Shape& strides,
   return result;
 }
 
-Shape broadcast_strides(const Shape& shape, const Shape& strides, const Shape& wanted) {
+Dims broadcast_strides(DimsView shape, DimsView strides, DimsView wanted) {
   ensure(shape.size() <= wanted.size(), "shape {} does not broadcast to {}", shape, wanted);
-  Shape result(wanted.size(), 0);
+  Dims result(wanted.size(), 0);
   const size_t added = wanted.size() - shape.size();
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) continue;
@@ -90,7 +89,7 @@ Shape broadcast_strides(const Shape& shape, const Shape& strides, const Shape& w
   return result;
 }
 
-Extent extent_of(DType dtype, const Shape& shape, const Shape& strides) {
+Extent extent_of(DType dtype, DimsView shape, DimsView strides) {
   Extent extent{0, size_of(dtype)};
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     int64_t reach = 0;

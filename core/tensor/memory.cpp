@@ -19,6 +19,11 @@ int64_t machine_bytes() {
 
 }  // namespace
 
+void check_memory(int64_t bytes, int64_t most_bytes) {
+  ensure(bytes <= most_bytes, "the run needs {} more bytes, but its memory limit leaves {}", bytes,
+         std::max<int64_t>(most_bytes, 0));
+}
+
 std::shared_ptr<std::byte> allocate_bytes(int64_t bytes) {
   const bool huge = bytes >= huge_page;
   // Linux would grant more than it has, and kill the process when the pages are touched.

@@ -4,12 +4,12 @@
 
 namespace opdock::detail {
 
-std::vector<Sweep> merged_sweeps(const Shape& shape, const Shape& axes,
-                                 const std::vector<const Shape*>& strides) {
+std::vector<Sweep> merged_sweeps(DimsView shape, DimsView axes,
+                                 const std::vector<const Dims*>& strides) {
   std::vector<Sweep> sweeps;
   for (const int64_t axis : axes) {
     if (shape[axis] == 1) continue;
-    Sweep sweep{shape[axis], Shape(strides.size()), 1U << axis};
+    Sweep sweep{shape[axis], Dims(strides.size()), 1U << axis};
     bool merges = !sweeps.empty();
     for (size_t k = 0; k < strides.size(); ++k) {
       sweep.strides[k] = (*strides[k])[axis];
@@ -26,7 +26,7 @@ std::vector<Sweep> merged_sweeps(const Shape& shape, const Shape& axes,
 }
 
 Sweep take_innermost(std::vector<Sweep>& sweeps, size_t operands) {
-  if (sweeps.empty()) return {1, Shape(operands, 0)};
+  if (sweeps.empty()) return {1, Dims(operands, 0)};
   Sweep sweep = std::move(sweeps.back());
   sweeps.pop_back();
   return sweep;

@@ -1,22 +1,23 @@
 // Turning the axes of several strided operands into few, long sweeps.
 #pragma once
 
-#include <opdock/types.hpp>
 #include <vector>
+
+#include "tensor/dims.hpp"
 
 namespace opdock::detail {
 
 /// One level of a nest of `for` loops over elements, with each operand's stride along it.
 struct Sweep {
   int64_t size = 1;
-  Shape strides;
+  Dims strides;
   uint32_t axes = 0;  ///< A bit for each axis that it covers.
 };
 
 /// Sweeps over `axes`, outermost first, leaving out those of size 1 and merging neighbours that
 /// every operand crosses evenly.
-std::vector<Sweep> merged_sweeps(const Shape& shape, const Shape& axes,
-                                 const std::vector<const Shape*>& strides);
+std::vector<Sweep> merged_sweeps(DimsView shape, DimsView axes,
+                                 const std::vector<const Dims*>& strides);
 
 /// Removes and returns the innermost sweep; a sweep of one turn if there is none.
 Sweep take_innermost(std::vector<Sweep>& sweeps, size_t operands);

@@ -30,8 +30,9 @@ bool overlap(const Tensor& a, const Tensor& b) {
 
 /// For tensors of one type and shape, not empty, that do not overlap.
 void copy_elements(const Tensor& to, const Tensor& from) {
+  const detail::Dims strides[] = {to.strides(), from.strides()};
   auto sweeps = detail::merged_sweeps(to.shape(), detail::memory_order(to.strides()),
-                                      {&to.strides(), &from.strides()});
+                                      {&strides[0], &strides[1]});
   const detail::Sweep columns = detail::take_innermost(sweeps, 2);
   const detail::Sweep rows = detail::take_rows(sweeps, columns);
   const detail::TileCopy copy = detail::tile_copy(to.dtype(), isa());

@@ -116,6 +116,32 @@ typedef struct {
   od_ints list;
 } od_detail;
 
+/* The types of attributes. */
+enum {
+  OD_ATTRIBUTE_FLOAT = 1,    /* one double */
+  OD_ATTRIBUTE_INTEGER = 2,  /* one int64_t */
+  OD_ATTRIBUTE_TEXT = 3,     /* one od_text */
+  OD_ATTRIBUTE_FLOATS = 4,   /* any number of doubles */
+  OD_ATTRIBUTE_INTEGERS = 5, /* any number of int64_t */
+  OD_ATTRIBUTE_TEXTS = 6,    /* any number of od_text */
+  OD_ATTRIBUTE_TENSOR = 7,   /* one od_value */
+  OD_ATTRIBUTE_BOOL = 8      /* one int64_t, which is 0 or 1 */
+};
+
+/* Any bytes, with no terminator. */
+typedef struct {
+  const char* data;
+  int64_t size;
+} od_text;
+
+/* A named argument. Since ABI 1.1. */
+typedef struct {
+  const char* name;
+  int32_t type;
+  const void* data; /* `count` of what `type` says */
+  int64_t count;
+} od_attribute;
+
 /* ---- Running ------------------------------------------------------------------------------- */
 
 typedef struct od_run od_run;
@@ -158,9 +184,13 @@ enum {
   OD_SUM = 16,            /* map: the sum of its two inputs */
   OD_CLAMP = 32,          /* map: its first input, limited to a range that the others may set */
   OD_TAKES_EPILOGUE = 64, /* task: it writes dense float32 first, and honours od_run.epilogue */
-  OD_CHECKS =
-      128 /* task: its purpose is to fail on bad data, so it runs even if its result is unread */
+  OD_CHECKS = 128,        /* task: it fails on bad data, so it runs even if its result is unread */
+  OD_PLAIN_STATE = 256    /* any, since ABI 1.1: set it through OD_STATE_BYTES */
 };
+
+/* Flags which say that a kernel's state is just these n < 65536 bytes, and owns nothing else. The
+ * host can then tell that it has run the kernel on some constants before, and reuse the result. */
+#define OD_STATE_BYTES(n) (OD_PLAIN_STATE | (uint32_t)(n) << 16)
 
 /* What every kernel begins with. The host takes `state` over when it is given the kernel, even if
  * it then fails, and calls `destroy` (if set) before unloading the plugin. Kernels run on many
@@ -229,6 +259,21 @@ enum {
   OD_AS_WRITTEN = 1 /* compute by the plain formula, not by a faster one that rounds differently */
 };
 
+/* What `invoke` gives an op besides its inputs. The members are as in od_call. Since ABI 1.1. */
+typedef struct {
+  uint32_t size;
+  const od_value* scalar;
+  const double* params;
+  int64_t param_count;
+  od_ints iargs, bargs, dargs, axes;
+  const od_ints* shape;
+  int32_t dtype;
+  uint8_t keep_dims, all_distances;
+  const od_attribute* attributes;
+  int64_t attribute_count;
+  int32_t output_count, opset;
+} od_arguments;
+
 /* One call of an op, valid until `make` returns. A function below that fails returns null or
  * OD_FAILED, having recorded why; `make` should then return OD_FAILED. Each passes on a null value
  * as a failure, so one check at the end of a sequence is enough. */
@@ -236,8 +281,8 @@ struct od_call {
   uint32_t size;
   int32_t isa;
   int32_t threads;
-  od_key key; /* the key under which the op was found */
-  od_values inputs;
+  od_key key;             /* the key under which the op was found */
+  od_values inputs;       /* none is null, unless the op has the flag OD_OPTIONAL_INPUTS */
   const od_value* scalar; /* rank 0, or null */
   const double* params;
   int64_t param_count;
@@ -248,8 +293,8 @@ struct od_call {
 
   /* Records a failure and returns OD_FAILED. Each "{}" in `message` takes the next detail. */
   int (*fail)(od_call* call, const char* message, const od_detail* details, int32_t count);
-  /* The elements of an input or a constant, dense and converted to `dtype`: for values that decide
-   * shapes. The work is then prepared for these very elements. */
+  /* The elements of a value, dense and converted to `dtype`: for values that decide shapes. The
+   * work is then prepared for the very elements of the inputs that the value comes from. */
   const void* (*read)(od_call* call, const od_value* value, int32_t dtype);
 
   /* A dense copy of `elements`. */
@@ -296,15 +341,50 @@ struct od_call {
    * the result or a view of it to another type within this call starts from the unrounded `value`.
    */
   const od_value* (*store_as)(od_call* call, const od_value* value, int32_t dtype);
+  /* `allocate`, with the axes in the order that those of `model`, of the same rank, have in memory.
+   * Channels-last data thus stays so. */
+  const od_value* (*allocate_like)(od_call* call, const od_value* model, int32_t dtype,
+                                   od_ints shape);
+
+  int32_t output_count; /* how many outputs are wanted, or 0 for all; the host drops further ones */
+  int32_t opset;        /* the version of the op's domain that the model asks for, or 0 */
+  /* Whether a declared attribute was given or has a default. */
+  int (*has_attribute)(od_call* call, const char* name);
+  /* Its value as `type`: an integer also serves as a float, and a single value as a list. */
+  const od_attribute* (*attribute)(od_call* call, const char* name, int32_t type);
+
+  /* Adds the work of another op to this one's, and points `results` to its outputs. `name` must be
+   * among the op's `uses`; an override's own name means the op beneath it, and need not be. A null
+   * input is one left out. Null `arguments` pass on this call's own. */
+  int (*invoke)(od_call* call, const char* name, od_values inputs, const od_arguments* arguments,
+                od_values* results);
+  /* As `result`, for an output whose size depends on elements: it is the first `count` positions of
+   * `value` along `axis`. `count` is one int64 that the op's work computes. */
+  int (*result_up_to)(od_call* call, const od_value* value, int32_t axis, const od_value* count);
 };
 
 /* ---- Registering --------------------------------------------------------------------------- */
 
 /* Op flags. */
 enum {
-  OD_OVERRIDES = 1,     /* it may take a key or name that another op holds */
-  OD_UPDATES_INPUTS = 2 /* it writes into its inputs */
+  OD_OVERRIDES = 1,      /* it may take a key or name that another op holds */
+  OD_UPDATES_INPUTS = 2, /* it writes into its inputs */
+  /* Since ABI 1.1. */
+  OD_OPTIONAL_INPUTS = 4, /* it takes null for an input that is left out */
+  OD_ANY_ATTRIBUTES = 8,  /* if it declares no attribute, it takes whichever it asks for */
+  OD_ALL_AS_FLOATS = 16   /* its integer and bool attributes count among the float arguments */
 };
+
+/* Whether a call must give an attribute. */
+enum { OD_DEFAULTED = 0, OD_REQUIRED = 1, OD_OPTIONAL = 2 };
+
+/* An attribute of an op. A call may also give it by position: the float, integer and bool
+ * attributes are, in order, its `params`, `iargs` and `bargs`, and a list of numbers is the rest of
+ * its kind. The op finds the value in both places. Since ABI 1.1. */
+typedef struct {
+  od_attribute attribute; /* with its default, if it is OD_DEFAULTED, as a tensor cannot be */
+  int32_t need;
+} od_declaration;
 
 /* The host copies what this points to, and takes `state` over even if it refuses the op. */
 typedef struct {
@@ -322,6 +402,10 @@ typedef struct {
   uint32_t weights;    /* a bit for each input that a model would hold constant */
   void* state;
   void (*destroy)(void* state);
+  /* Since ABI 1.1. An override that declares no attribute has those of the op beneath it. */
+  const od_declaration* attributes;
+  int64_t attribute_count;
+  const char* uses; /* the ops that it may invoke, separated by commas; "*" for any */
 } od_op;
 
 typedef struct od_registrar od_registrar;

@@ -100,6 +100,10 @@ class OPDOCK_API Graph {
     run_into_any(inputs, outputs, {&options});
   }
 
+  /// Sets how many plans are kept for each stretch of ops; at first it is 8. A plan serves one set
+  /// of input shapes. Plans share their packed weights, so a further one takes little memory.
+  void keep_plans(int count) const;
+
  private:
   friend detail::Access;
   explicit Graph(std::shared_ptr<detail::Session> session) : session_(std::move(session)) {}

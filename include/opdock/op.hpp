@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <opdock/attribute.hpp>
 #include <opdock/generator.hpp>
 #include <opdock/tensor.hpp>
 #include <optional>
@@ -33,7 +34,8 @@ struct AnyEdition {
 /// A number that keeps every digit, whether it is a double or a 64-bit integer.
 using Scalar = std::variant<double, int64_t, uint64_t>;
 
-/// Everything that a call gives an op besides tensors. An op ignores what it has no use for.
+/// Everything that a call gives an op besides tensors. An op ignores what it has no use for, except
+/// that an attribute which it does not declare is an error.
 struct OPDOCK_DETAIL_EDITION Args {
   std::optional<Scalar> scalar{};  ///< The operand of a scalar op.
   std::vector<double> params{};    ///< Float arguments, by position.
@@ -49,7 +51,12 @@ struct OPDOCK_DETAIL_EDITION Args {
   Generator* generator = nullptr;  ///< Draw from this and advance it. It must outlive the runs.
   /// Promises that the op's weights will not change, so that `prepare` may pack them once.
   bool fixed_weights = false;
-  int threads = 0;  ///< The most threads that it uses. 0: `opdock::threads()`.
+  int threads = 0;          ///< The most threads that it uses. 0: `opdock::threads()`.
+  Attributes attributes{};  ///< Arguments by name.
+  int outputs = 0;          ///< How many of the op's outputs are wanted. 0: all.
+  int opset = 0;            ///< The version of the op's domain, for an op that has several.
+  /// Which of the op's inputs are left out. The tensors given take the other positions, in order.
+  std::vector<int64_t> absent_inputs{};
 };
 
 /// A loaded plugin. Holding one keeps its code in memory.
@@ -76,7 +83,8 @@ class OPDOCK_API Plugin {
 /// An op made ready for certain types, shapes and arguments. Any number of threads may run it.
 class OPDOCK_API PreparedOp {
  public:
-  /// New row-major tensors of the types and shapes that `run` writes.
+  /// New row-major tensors of the types and shapes that `run` writes. A size that depends on
+  /// elements is the one for the inputs that it was prepared with.
   std::vector<Tensor> allocate_outputs() const;
 
   /// Computes into `outputs`. This allocates nothing if the inputs have the strides that they were
@@ -91,8 +99,8 @@ class OPDOCK_API PreparedOp {
   std::shared_ptr<const detail::Prepared> prepared_;
 };
 
-/// A cheap handle to a registered op, like Java's `Class<?>`. It keeps working after its plugin is
-/// unloaded.
+/// A cheap handle to a registered op, like Java's `Class<?>`. It holds the ops that this one uses,
+/// as they were at the lookup, so it keeps working after any of their plugins is unloaded.
 class OPDOCK_API OpClass {
  public:
   const std::string& name() const;
@@ -103,8 +111,17 @@ class OPDOCK_API OpClass {
   /// One line that says what the op computes.
   const std::string& doc() const;
 
-  /// Its arguments by name, with defaults: "low=0,high=1".
+  /// Its arguments as text, with defaults: "low=0,high=1".
   const std::string& params() const;
+
+  /// The arguments that it takes by name, in the order of their positions.
+  const std::vector<AttributeSpec>& attributes() const;
+
+  /// The ops that it may invoke, as it names them. "*" stands for any.
+  const std::vector<std::string>& uses() const;
+
+  /// Why an op that it uses, at any depth, was not in the registry. Empty if all were.
+  std::string missing_callee() const;
 
   /// Its other names.
   const std::vector<std::string>& aliases() const;

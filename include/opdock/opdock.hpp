@@ -2,6 +2,7 @@
 // manual.
 #pragma once
 
+#include <opdock/compose.hpp>
 #include <opdock/graph.hpp>
 #include <opdock/io.hpp>
 #include <opdock/legacy_op_mapper.hpp>

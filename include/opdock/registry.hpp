@@ -58,6 +58,10 @@ class OPDOCK_API Registry {
   /// The same through the C interface.
   Plugin add(const od_plugin& plugin);
 
+  /// The one op that `plugin` lists, which may invoke this registry's ops but does not join them.
+  /// `opdock::compose` is the way to it from C++.
+  OpClass compose(const od_plugin& plugin) const;
+
   /// Removes a plugin's ops and restores those that they overrode. Its code stays in memory until
   /// the last handle to it is gone.
   void unload(const Plugin& plugin);

@@ -1,6 +1,6 @@
 // dot, axpy and gemm, as BLAS defines them.
 #include "aggregate.hpp"
-#include "common/kernels/gemm.hpp"
+#include "common/operands/product.hpp"
 #include "common/reductions/reductions.hpp"
 
 namespace opdock::aggregate {
@@ -57,8 +57,7 @@ void general_product(const Call& call) {
   const double alpha = call.param(0, 1);
   const double beta = call.param(1, 0);
   const Value zero = call.constant(0.0).as(c.dtype());
-  c.assign(
-      combine(alpha, alpha == 0 ? zero : gemm::matmul(call, a, b), beta, beta == 0 ? zero : c));
+  c.assign(combine(alpha, alpha == 0 ? zero : product(a, b), beta, beta == 0 ? zero : c));
   target.store();
 }
 
@@ -77,6 +76,7 @@ void add_blas(Ops& ops) {
       .sample("float32[40] float32[3,13] --iargs=37 --params=0.5");
   ops.op("gemm", {Category::aggregate, 5}, general_product)
       .updates_inputs()
+      .uses("matmul")
       .doc("Of the tensors A, B and C, sets C to alpha*op(A)*op(B) + beta*C. The flags are ASCII")
       .doc("codes: T or C transposes, and the order is row-major for C, else column-major.")
       .params("M,N,K,lda,ldb,ldc,transA,transB,order,alpha=1,beta=0")

@@ -1,7 +1,7 @@
 // Attention as ND4J lays it out: features before time, as in [batch, features, steps].
-#include "common/kernels/gemm.hpp"
 #include "common/kernels/grid.hpp"
 #include "common/operands/expect.hpp"
+#include "common/operands/product.hpp"
 #include "common/reductions/softmax.hpp"
 
 namespace opdock::attention {
@@ -32,12 +32,12 @@ Attended attend(const Call& call, const Value& q, const Value& k, const Value& v
                          : call.constant(1.0F);
   const double scale = call.iarg(0) != 0 && q.dim(-2) > 0 ? 1 / std::sqrt(q.dim(-2)) : 1;
   const auto attend_with = [&](const Value& queries) -> Attended {
-    const Value products = gemm::matmul(call, transposed(queries), k);
+    const Value products = product(transposed(queries), k);
     const Value scores =
         map<Floats>([=]<class T>(T x, T kept) { return (x * T(scale)) + (T(1e9) * (kept - 1)); },
                     products, mask.as(products.dtype()));
     const Value weights = lines::apply<Softmax>(call, scores, {q.rank() - 1});
-    return {gemm::matmul(call, weights, transposed(v)), weights};
+    return {product(weights, transposed(v)), weights};
   };
 
   // Unless the weights are wanted, the queries take turns, so that the scores stay no larger than
@@ -81,7 +81,7 @@ Value project(const Call& call, int64_t index) {
   const Value w = expect_rank(call.input(3 + index), 3, "a projection");
   require(w.dim(2) == x.dim(1), "projection {} takes {} features, but sequence {} has {}",
           w.shape(), w.dim(2), x.shape(), x.dim(1));
-  return gemm::contract(call, transposed(x), w.move_axis(2, 0), 1).move_axis(1, -1);
+  return call.invoke("tensormmul", factors(x, w), {.iargs = {1, 1, 1, 2}}).move_axis(1, -1);
 }
 
 void multi_head_dot_product_attention(const Call& call) {
@@ -93,20 +93,25 @@ void multi_head_dot_product_attention(const Call& call) {
   const Value w = expect_shape(call.input(6), {checked_product(heads, features), outputs},
                                "the output projection");
   const Value joined =
-      gemm::contract(call, values.move_axis(1, 2), w.reshape({heads, features, outputs}), 2);
+      call.invoke("tensormmul", factors(values, w.reshape({heads, features, outputs})),
+                  {.iargs = {2, 1, 3, 2, 0, 1}});
   give(call, {joined, weights});
 }
 
 void add_ops(Ops& ops) {
   ops.op("dot_product_attention", dot_product_attention)
       .doc("v softmax(k^T q) for inputs (q, k, v, mask?), and if asked the softmax itself.")
-      .params("scaled,give_weights")
+      .attribute<int64_t>("scaled")
+      .attribute<int64_t>("give_weights")
+      .uses("matmul")
       .sample("float32[2,4,3] float32[2,4,5] float32[2,6,5] --iargs=1,1")
       .sample("float32[1,2,4,3] float32[1,2,4,2] float32[1,2,5,2] float32[1,2]=1,0 --iargs=0,0");
   ops.op("multi_head_dot_product_attention", multi_head_dot_product_attention)
       .doc(
           "dot_product_attention between projections, for inputs (q, k, v, Wq, Wk, Wv, Wo, mask?).")
-      .params("scaled,give_weights")
+      .attribute<int64_t>("scaled")
+      .attribute<int64_t>("give_weights")
+      .uses("matmul", "tensormmul")
       .weights(3)
       .weights(4)
       .weights(5)

@@ -7,7 +7,7 @@
 namespace opdock::conv {
 namespace {
 
-Value im2col(const Call& call) {
+OPDOCK_PREPARING Value im2col(const Call& call) {
   Window window = read_window(call, 2);
   if (window.mode == Mode::causal) window.mode = Mode::same;
   Value x = ImageLayout(0, 2).to_channels_last(call.input(0));
@@ -40,7 +40,7 @@ Value im2col(const Call& call) {
   return windows_of(x, window).permute({0, 5, 3, 4, 1, 2});
 }
 
-Value col2im(const Call& call) {
+OPDOCK_PREPARING Value col2im(const Call& call) {
   const Value columns = expect_rank(expect_float(call.input(0), "the columns"), 6, "the columns");
   Window window{2};
   for (int64_t i = 0; WindowAxis & axis : window.spatial()) {
@@ -64,7 +64,7 @@ Value col2im(const Call& call) {
 
 }  // namespace
 
-void add_columns(Ops& ops) {
+OPDOCK_PREPARING void add_columns(Ops& ops) {
   ops.op("im2col", &im2col)
       .doc("the windows of NCHW images, as [N, C, kH, kW, rows, columns]")
       .params("kH,kW,sH,sW,pH,pW,dH,dW,mode,padding_value=0")

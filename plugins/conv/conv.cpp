@@ -108,21 +108,25 @@ class Convolution {
 };
 
 /// An op whose inputs are x, weights and perhaps a bias.
-Value forward_op(const Call& call, Convolution convolution, bool is_depthwise) {
+OPDOCK_PREPARING Value forward_op(const Call& call, Convolution convolution, bool is_depthwise) {
   const Value y = convolution.forward(call.input(0), call.input(1), is_depthwise);
   return convolution.output(y, 2, result_type({call.input(0), call.input(1)}));
 }
 
 template <int64_t Rank>
-Value convolve(const Call& call) {
+OPDOCK_PREPARING Value convolve(const Call& call) {
   return forward_op(call, {call, Rank}, false);
 }
 
-Value pointwise_conv2d(const Call& call) { return forward_op(call, {call, Window{2}, 0}, false); }
+OPDOCK_PREPARING Value pointwise_conv2d(const Call& call) {
+  return forward_op(call, {call, Window{2}, 0}, false);
+}
 
-Value depthwise_conv2d(const Call& call) { return forward_op(call, {call, 2}, true); }
+OPDOCK_PREPARING Value depthwise_conv2d(const Call& call) {
+  return forward_op(call, {call, 2}, true);
+}
 
-Value sconv2d(const Call& call) {
+OPDOCK_PREPARING Value sconv2d(const Call& call) {
   const bool has_pointwise =
       call.input_count() > 3 || (call.input_count() == 3 && call.input(2).rank() == 4);
   if (!has_pointwise) return depthwise_conv2d(call);
@@ -150,7 +154,7 @@ void fit_transposed(Window& window, const Shape& shape) {
 }
 
 template <int64_t Rank>
-Value deconvolve(const Call& call) {
+OPDOCK_PREPARING Value deconvolve(const Call& call) {
   Convolution convolution(call, Rank);
   const Value x = convolution.layout.to_channels_last(call.input(0));
   const Value weights = convolution.weights_for(x, call.input(1), Match::second);
@@ -163,7 +167,7 @@ Value deconvolve(const Call& call) {
   return convolution.output(convolution.backward(x, weights), 2, result_type({x, weights}));
 }
 
-Value deconvolve_into_shape(const Call& call) {
+OPDOCK_PREPARING Value deconvolve_into_shape(const Call& call) {
   Convolution convolution(call, 2);
   const Value x = convolution.layout.to_channels_last(call.input(2));
   const Value weights = convolution.weights_for(x, call.input(1), Match::second);
@@ -184,62 +188,58 @@ Value deconvolve_into_shape(const Call& call) {
       convolution.backward(x, weights).as(result_type({weights, x})));
 }
 
-void add_convolutions(Ops& ops) {
-  const char* const planar = "kH,kW,sH,sW,pH,pW,dH,dW,mode,layout=0,weights_format=0";
-  const char* const solid = "kD,kH,kW,sD,sH,sW,pD,pH,pW,dD,dH,dW,mode,layout=0,weights_format=0";
-  ops.op("conv1d", &convolve<1>)
+OPDOCK_PREPARING void add_convolutions(Ops& ops) {
+  const auto add = [&](const char* name, Value (*make)(const Call&), int64_t rank) -> OpSpec& {
+    return with_window(ops.op(name, make), rank)
+        .attribute("layout", 0)
+        .attribute("weights_format", 0);
+  };
+  add("conv1d", &convolve<1>, 1)
       .doc("the 1-D convolution of x with w, plus an optional bias")
-      .params("k,s,p,d,mode,layout=0,weights_format=0")
       .weights(1)
       .weights(2)
       .sample("float32[2,3,9] float32[2,3,5] float32[5] --iargs=2,1,0,2,2");
-  ops.op("conv2d", &convolve<2>)
+  add("conv2d", &convolve<2>, 2)
       .doc("the 2-D convolution of x with w, plus an optional bias")
-      .params(planar)
       .weights(1)
       .weights(2)
       .sample("float32[2,3,6,7] float32[20,3,3,2] float32[20] --iargs=3,2,2,1,1,0,1,2,0,0,1");
-  ops.op("conv3dnew", &convolve<3>)
+  add("conv3dnew", &convolve<3>, 3)
       .doc("the 3-D convolution of x with w, plus an optional bias")
-      .params(solid)
       .weights(1)
       .weights(2)
       .sample("float32[1,3,4,5,2] float32[2,2,2,2,3] --iargs=2,2,2,1,1,2,0,0,0,1,1,1,1,1");
   ops.op("pointwise_conv2d", &pointwise_conv2d)
       .doc("conv2d with a 1 x 1 kernel")
-      .params("layout=0,weights_format=0")
+      .attribute("layout", 0)
+      .attribute("weights_format", 0)
       .weights(1)
       .weights(2)
       .sample("float32[2,3,4,5] float32[1,1,3,6] float32[6]");
-  ops.op("depthwise_conv2d", &depthwise_conv2d)
+  add("depthwise_conv2d", &depthwise_conv2d, 2)
       .doc("each channel of x convolved with its own filters, plus an optional bias")
-      .params(planar)
       .weights(1)
       .weights(2)
       .sample("float32[2,5,8,9] float32[3,3,9,2] float32[18] --iargs=3,3,1,1,0,0,1,1,1,1");
-  ops.op("sconv2d", &sconv2d)
+  add("sconv2d", &sconv2d, 2)
       .doc("depthwise_conv2d, then an optional pointwise_conv2d, then an optional bias")
-      .params(planar)
       .weights(1)
       .weights(2)
       .weights(3)
       .sample("float32[2,3,5,6] float32[2,2,3,2] float32[1,1,6,4] --iargs=2,2,1,1,0,0,1,1,0");
-  ops.op("deconv2d", &deconvolve<2>)
+  add("deconv2d", &deconvolve<2>, 2)
       .doc("the transposed 2-D convolution of x with w, plus an optional bias")
-      .params(planar)
       .weights(1)
       .weights(2)
       .sample("float32[2,3,4,5] float32[3,3,6,3] float32[6] --iargs=3,3,2,2,1,0,1,1,0");
-  ops.op("deconv3d", &deconvolve<3>)
+  add("deconv3d", &deconvolve<3>, 3)
       .doc("the transposed 3-D convolution of x with w, plus an optional bias")
-      .params(solid)
       .weights(1)
       .weights(2)
       .sample("float32[1,2,3,4,2] float32[2,2,2,3,2] --iargs=2,2,2,1,2,1,0,0,0,1,1,1,1,1");
   for (const char* name : {"deconv2d_tf", "conv2d_input_bp"})
-    ops.op(name, &deconvolve_into_shape)
+    add(name, &deconvolve_into_shape, 2)
         .doc("the transposed 2-D convolution into a given shape; its inputs are shape, w and x")
-        .params(planar)
         .weights(1)
         .sample("int64[4]=1,5,6,3 float32[2,2,3,4] float32[1,3,3,4] --iargs=2,2,2,2,0,0,1,1,1,1");
 }

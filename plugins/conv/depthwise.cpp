@@ -43,7 +43,8 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace opdock::conv {
 
-Value depthwise(const Call& call, const Value& x, const Value& weights, const Window& window) {
+OPDOCK_PREPARING Value depthwise(const Call& call, const Value& x, const Value& weights,
+                                 const Window& window) {
   const int64_t multiplier = weights.dim(-1);
   const Shape shape = window.image_shape(x.dim(0), &WindowAxis::output, x.dim(-1) * multiplier);
   // With long strides the repeated images below would outgrow the result, so filters take turns.

@@ -3,7 +3,7 @@
 #include "conv/algorithms.hpp"
 
 namespace opdock::conv {
-Value windows_of(const Value& x, const Window& window) {
+OPDOCK_PREPARING Value windows_of(const Value& x, const Window& window) {
   Shape widths{0, 0};
   for (const WindowAxis& axis : window.spatial()) {
     const int64_t end = axis.start(axis.output - 1) + axis.extent();
@@ -31,7 +31,8 @@ Value windows_of(const Value& x, const Window& window) {
   return padded.view(offset, sizes, steps);
 }
 
-Value direct(const Call& call, const Value& x, const Value& weights, const Window& window) {
+OPDOCK_PREPARING Value direct(const Call& call, const Value& x, const Value& weights,
+                              const Window& window) {
   return gemm::contract(call, windows_of(x, window), weights, window.rank + 1);
 }
 

@@ -19,7 +19,7 @@ constexpr float most_uneven_taps = 1024;
 
 }  // namespace
 
-Value channel_gains(const Call& call, const Value& weights) {
+OPDOCK_PREPARING Value channel_gains(const Call& call, const Value& weights) {
   const int64_t inputs = weights.dim(2);
   const int64_t outputs = weights.dim(3);
   const Value gains = call.allocate(DType::float32, {inputs});

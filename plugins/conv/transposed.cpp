@@ -117,7 +117,8 @@ struct Transposed {
 };
 
 template <class T>
-Value zero_images(const Call& call, const Value& x, const Window& window, int64_t channels) {
+OPDOCK_PREPARING Value zero_images(const Call& call, const Value& x, const Window& window,
+                                   int64_t channels) {
   const Value y =
       call.allocate(dtype_of<T>(), window.image_shape(x.dim(0), &WindowAxis::input, channels));
   y.assign(call.constant(0.0F));
@@ -126,7 +127,8 @@ Value zero_images(const Call& call, const Value& x, const Window& window, int64_
 
 }  // namespace
 
-Value sum_of_windows(const Call& call, const Value& windows, const Window& window) {
+OPDOCK_PREPARING Value sum_of_windows(const Call& call, const Value& windows,
+                                      const Window& window) {
   const Overlap overlap{window.axes, windows.dim(-1)};
   return overlap.with_types(windows.dtype(), [&]<class T, class Total>() {
     const Value y = zero_images<Total>(call, windows, window, overlap.channels);
@@ -139,7 +141,8 @@ Value sum_of_windows(const Call& call, const Value& windows, const Window& windo
   });
 }
 
-Value transposed(const Call& call, const Value& x, const Value& weights, const Window& window) {
+OPDOCK_PREPARING Value transposed(const Call& call, const Value& x, const Value& weights,
+                                  const Window& window) {
   const Overlap overlap{window.axes, weights.dim(-2)};
   const int64_t inputs = x.dim(-1);
   const int64_t pixels = x.size() / inputs;

@@ -9,7 +9,7 @@ namespace opdock::conv {
 namespace {
 
 /// [36, 3, 3]: what each tap of a kernel adds to each point. Points go down, then across.
-Value kernel_transform(const Call& call) {
+OPDOCK_PREPARING Value kernel_transform(const Call& call) {
   const double points[] = {0, point_a, -point_a, point_b, -point_b};
   double along[tile_input][3] = {};
   for (int i = 0; i < tile_input - 1; ++i) {
@@ -208,7 +208,8 @@ bool winograd_pays(const Value& x, const Value& weights, const Window& window) {
   return cost < 0.8 * pixels * 9 * inputs * outputs;
 }
 
-Value winograd(const Call& call, const Value& x, const Value& weights, const Window& window) {
+OPDOCK_PREPARING Value winograd(const Call& call, const Value& x, const Value& weights,
+                                const Window& window) {
   const int64_t outputs = weights.dim(-1);
   const Value y =
       call.allocate(DType::float32, window.image_shape(x.dim(0), &WindowAxis::output, outputs));

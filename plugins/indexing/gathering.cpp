@@ -199,7 +199,8 @@ OPDOCK_PREPARING void add_gathering(Ops& ops) {
       .doc(
           "NumPy's take: the slices of x at the indices in the second input or the arguments; a "
           "third input is the axis")
-      .params("axis=0,indices...")
+      .attribute("axis", 0)
+      .optional_attribute<Shape>("indices")
       .sample("float32[4,3] int32[2,2]=3,0,-1,1")
       .sample("float32[4,3] --iargs=1,2,0");
   ops.op("embedding_lookup", embedding_lookup)

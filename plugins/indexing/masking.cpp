@@ -97,7 +97,6 @@ OPDOCK_PREPARING void where_np(const Call& call) {
                             : placed(call, condition, x, y));
 }
 
-/// The number of results depends on the elements, so the work is done while preparing.
 OPDOCK_PREPARING void elements_that_meet(const Call& call) {
   Value x = call.input(0);
   Value y = call.input_count() > 1 ? call.input(1) : call.constant(call.param(0));
@@ -106,17 +105,19 @@ OPDOCK_PREPARING void elements_that_meet(const Call& call) {
           x.size(), y.shape());
   elementwise::Condition condition{.mode = call.iarg(0)};
   condition.prepare(call);
+  const Value chosen = call.allocate(compute_type(x.dtype()), {x.size()});
+  const Value count = call.allocate(DType::int64, {});
   dispatch<Floats>(x.dtype(), [&]<class T>() {
-    const std::span<const T> values = elements<T>(x);
-    const std::span<const T> others = elements<T>(y);
-    const std::span<T> chosen = call.scratch<T>(x.size());
-    int64_t count = 0;
-    for (size_t i = 0; i < values.size(); ++i)
-      if (condition.holds(values[i], others[others.size() > 1 ? i : 0]))
-        chosen[count++] = values[i];
-    call.result(constant_vector(call, chosen.first(count)).as(x.dtype()));
-    call.result(call.constant(count));
+    call.run({x, y}, {chosen, count},
+             [condition, size = x.size(), step = y.size() > 1 ? 1 : 0](
+                 const Run& /*run*/, const T* values, const T* others, T* out, int64_t* found) {
+               *found = 0;
+               for (int64_t i = 0; i < size; ++i)
+                 if (condition.holds(values[i], others[i * step])) out[(*found)++] = values[i];
+             });
   });
+  call.result_up_to(chosen.as(x.dtype()), 0, count);
+  call.result(count);
 }
 
 /// `compare(j, indices[...])` for j below `count`, with j along a new axis.
@@ -182,7 +183,10 @@ OPDOCK_PREPARING void add_masking(Ops& ops) {
       .doc(
           "A new axis that is `on` at each index and `off` elsewhere; depth, on and off may be "
           "further inputs")
-      .params("axis=-1,depth,on=1,off=0")
+      .attribute("axis", -1)
+      .optional_attribute<int64_t>("depth")
+      .attribute("on", 1.0)
+      .attribute("off", 0.0)
       .sample("int32[3]=2,0,-1 --iargs=-1,4");
   ops.op("sequence_mask", sequence_mask)
       .doc(

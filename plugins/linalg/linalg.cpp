@@ -3,6 +3,7 @@
 
 #include "common/kernels/gemm.hpp"
 #include "common/operands/layer.hpp"
+#include "common/operands/product.hpp"
 
 namespace opdock {
 namespace {
@@ -29,7 +30,7 @@ Value transposed_if(int64_t flag, const Value& x) {
   return flag != 0 && x.rank() >= 2 ? x.move_axis(-1, -2) : x;
 }
 
-Value matmul(const Call& call) {
+OPDOCK_PREPARING Value matmul(const Call& call) {
   const Value a = transposed_if(call.iarg(0, 0), call.input(0));
   const Value b = transposed_if(call.iarg(1, 0), call.input(1));
   Value c = gemm::matmul(call, a, b);
@@ -42,7 +43,7 @@ Value matmul(const Call& call) {
 
 /// ND4J reads each matrix as if it were column-major, whatever its layout. This goes by the shapes.
 /// The betas scale results that start as zeros, and so play no part.
-void batched_gemm(const Call& call) {
+OPDOCK_PREPARING void batched_gemm(const Call& call) {
   const int64_t count = (call.input_count() - 2) / 2;
   require(count > 0 && call.input_count() % 2 == 0,
           "needs alphas, betas and two lists of matrices of one length, but got {} inputs",
@@ -57,29 +58,30 @@ void batched_gemm(const Call& call) {
   };
   for (int64_t k = 0; k < count; ++k) {
     const Value a = operand(0, k);
-    const Value product = gemm::matmul(call, a, operand(1, k));
-    const Value alpha = alphas.slice(0, k, 1).as(product.dtype());
-    call.result(map<Floats>(std::multiplies<>{}, product, alpha).as(a.dtype()));
+    const Value c = product(a, operand(1, k));
+    const Value alpha = alphas.slice(0, k, 1).as(c.dtype());
+    call.result(map<Floats>(std::multiplies<>{}, c, alpha).as(a.dtype()));
   }
 }
 
 /// x·w + b, in the type in which it is computed.
-Value dense_layer(const Call& call, int64_t transpose_x, int64_t transpose_w, int64_t transpose_y) {
+OPDOCK_PREPARING Value dense_layer(const Call& call, int64_t transpose_x, int64_t transpose_w,
+                                   int64_t transpose_y) {
   const Value x = transposed_if(transpose_x, call.input(0));
   const Value w = transposed_if(transpose_w, call.input(1));
   require(x.rank() >= 2 && w.rank() == 2, "x and w must be matrices, but have shapes {} and {}",
           x.shape(), w.shape());
-  return add_bias(transposed_if(transpose_y, gemm::matmul(call, x, w)), call.input(2));
+  return add_bias(transposed_if(transpose_y, product(x, w)), call.input(2));
 }
 
-Value xw_plus_b(const Call& call) {
+OPDOCK_PREPARING Value xw_plus_b(const Call& call) {
   const Shape flags = call.iargs();
   const Value y = flags.size() >= 3 ? dense_layer(call, flags[0], flags[1], flags[2])
                                     : dense_layer(call, 0, call.iarg(0, 0), 0);
   return y.as(result_type({call.input(0), call.input(1)}));
 }
 
-Value relu_layer(const Call& call) {
+OPDOCK_PREPARING Value relu_layer(const Call& call) {
   const Value y = map<Floats>(Rectify{}, dense_layer(call, 0, 0, 0));
   return y.as(result_type({call.input(0), call.input(1)}));
 }
@@ -106,7 +108,7 @@ Value with_axes_at(bool front, const Shape& axes, const Value& x) {
   return x.permute(order);
 }
 
-Value tensormmul(const Call& call) {
+OPDOCK_PREPARING Value tensormmul(const Call& call) {
   const Value a = call.input(0);
   const Value b = call.input(1);
   const Shape a_axes = listed_axes(call, 0, a);
@@ -119,7 +121,7 @@ Value tensormmul(const Call& call) {
       .as(result_type({a, b}));
 }
 
-Value trace(const Call& call) {
+OPDOCK_PREPARING Value trace(const Call& call) {
   const Value x = call.input(0);
   require(x.rank() >= 2, "x must have rank 2 or more, but has shape {}", x.shape());
   const int64_t length = std::min(x.dim(-2), x.dim(-1));
@@ -140,20 +142,29 @@ OPDOCK_PLUGIN("linalg", "1.0", ops) {
   ops.op("matmul", &opdock::matmul)
       .alias("mmul,mMul,gemm,gemv,dot")
       .doc("alpha * a @ b, with vectors and batches as in NumPy; flags swap the last two axes")
-      .params("transpose_a=0,transpose_b=0,transpose_result=0,alpha=1")
+      .attribute("transpose_a", 0)
+      .attribute("transpose_b", 0)
+      .attribute("transpose_result", 0)
+      .attribute("alpha", 1.0)
       .sample("float32[7,19] float32[19,70]")
       .sample("float64[2,1,5,3] float64[3,4,5] --iargs=1,1,1 --params=0.5")
       .sample("int32[3,4] int32[4]");
   ops.op("batched_gemm", &opdock::batched_gemm)
       .doc("alpha * a @ b for each pair, for inputs (alphas, betas, each a..., each b...)")
-      .params("transpose_a=0,transpose_b=0")
+      .attribute("transpose_a", 0)
+      .attribute("transpose_b", 0)
+      .uses("matmul")
       .sample("float32[2] float32[2] float32[3,4] float32[3,4] float32[4,5] float32[4,5]");
   ops.op("xw_plus_b", &opdock::xw_plus_b)
       .doc("x @ w + b; a lone integer argument is transpose_w")
-      .params("transpose_x=0,transpose_w=0,transpose_result=0")
+      .attribute("transpose_x", 0)
+      .attribute("transpose_w", 0)
+      .attribute("transpose_result", 0)
+      .uses("matmul")
       .sample("float32[5,3] float32[3,20] float32[20]");
   ops.op("relu_layer", &opdock::relu_layer)
       .doc("max(x @ w + b, 0)")
+      .uses("matmul")
       .sample("float32[5,3] float32[3,20] float32[20]");
   ops.op("tensormmul", &opdock::tensormmul)
       .alias("tensordot")

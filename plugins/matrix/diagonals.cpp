@@ -130,7 +130,7 @@ void add_diagonals(Ops& ops) {
       .sample("int16[5,3] --iargs=-1,0");
   ops.op("triu", triu)
       .doc("Zeroes all below a diagonal, 0 being the main one; a vector stands for each row.")
-      .params("diagonal=0")
+      .attribute("diagonal", 0)
       .sample("float32[2,4,5] --iargs=1");
   ops.op("tri", tri)
       .doc("A matrix of ones on and below a diagonal, 0 being the main one, and zeros above.")

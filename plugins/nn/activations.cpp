@@ -7,14 +7,14 @@
 namespace opdock::nn {
 namespace {
 
-Value biasadd(const Call& call) {
+OPDOCK_PREPARING Value biasadd(const Call& call) {
   const Value x = call.input(0);
   const Value bias = along(call.input(1), x, {channel_axis(call, false)}, "the bias");
   return map<WideNumbers>(elementwise::Add{}, x, bias);
 }
 
 template <class Formula>
-Value along_axis(const Call& call) {
+OPDOCK_PREPARING Value along_axis(const Call& call) {
   const Value x = call.input(0);
   return lines::apply<Formula>(call, x, {normalize_axis(call.iarg(0, -1), x.rank())}).as(x.dtype());
 }
@@ -49,7 +49,7 @@ struct SigmoidGradient {
   }
 };
 
-Value softmax_gradient(const Call& call) {
+OPDOCK_PREPARING Value softmax_gradient(const Call& call) {
   const Value x = call.input(0);
   const int64_t axis = normalize_axis(call.iarg(0, -1), x.rank());
   const Value s = lines::apply<Softmax>(call, x, {axis});
@@ -68,7 +68,7 @@ Value softmax_gradient(const Call& call) {
       .as(x.dtype());
 }
 
-Value prelu(const Call& call) {
+OPDOCK_PREPARING Value prelu(const Call& call) {
   const Value x = expect_rank_from(call.input(0), 1, "the input");
   Shape shape = x.shape();
   shape[0] = 1;
@@ -79,7 +79,7 @@ Value prelu(const Call& call) {
   return map<Floats>(elementwise::LeakyRelu{}, x, alpha.reshape(shape));
 }
 
-Value crelu(const Call& call) {
+OPDOCK_PREPARING Value crelu(const Call& call) {
   const Value x = expect_float(call.input(0), "the input");
   const int64_t channels = x.dim(-1);
   Shape shape = x.shape();
@@ -102,7 +102,7 @@ struct ClipBetween {
 };
 
 /// As in ND4J, float arguments come before inputs, and only an input's first element counts.
-Value clipbyvalue(const Call& call) {
+OPDOCK_PREPARING Value clipbyvalue(const Call& call) {
   if (call.params().empty() && call.input_count() > 1) {
     const Value x = call.input(0);
     const auto bound = [&](int64_t index) {
@@ -122,30 +122,30 @@ Value clipbyvalue(const Call& call) {
 
 }  // namespace
 
-void add_activations(Ops& ops) {
+OPDOCK_PREPARING void add_activations(Ops& ops) {
   ops.op("biasadd", biasadd)
       .alias("bias_add")
       .doc("x plus a bias along its last axis, or along axis 1 if the channels come first.")
-      .params("channels_first=false")
+      .attribute("channels_first", false)
       .sample("float32[2,3,4] float32[4]")
       .sample("int32[2,3,4] int32[3] --bargs=true");
   ops.op("softmax", along_axis<Softmax>)
       .doc("exp(x) over its sum along an axis.")
-      .params("axis=-1")
+      .attribute("axis", -1)
       .sample("float32[3,40]")
       .sample("float32[3,40] --iargs=0");
   ops.op("log_softmax", along_axis<LogSoftmax>)
       .doc("The logarithm of softmax, with no underflow.")
-      .params("axis=-1")
+      .attribute("axis", -1)
       .sample("float32[40,3]");
-  ops.map<Elu, Floats>("elu").doc("x if x >= 0, else alpha*(exp(x) - 1).").params("alpha=1");
+  ops.map<Elu, Floats>("elu").doc("x if x >= 0, else alpha*(exp(x) - 1).").attribute("alpha", 1.0);
   ops.map<ThresholdedRelu, Floats>("thresholdedrelu")
       .doc("x if x > threshold, else 0.")
-      .params("threshold=0");
+      .attribute("threshold", 0.0);
   ops.map<SigmoidGradient, Floats>("sigmoid_bp").doc("y times the derivative of sigmoid at x.");
   ops.op("softmax_bp", softmax_gradient)
       .doc("s*(y - sum(s*y)) along an axis, where s is the softmax of x.")
-      .params("axis=-1")
+      .attribute("axis", -1)
       .sample("float32[3,40] float32[3,40]");
   ops.op("prelu", prelu)
       .doc("x if x >= 0, else alpha*x; input alpha repeats over axis 0 and the shared axes.")
@@ -157,7 +157,8 @@ void add_activations(Ops& ops) {
   ops.op("clipbyvalue", clipbyvalue)
       .alias("ClipByValue")
       .doc("x limited to a range, whose ends may also be the first elements of two more inputs.")
-      .params("low,high")
+      .optional_attribute<double>("low")
+      .optional_attribute<double>("high")
       .sample("float32[3,7] float32[]=0.5 float32[]=1")
       .sample("float32[3,7] --params=0.5,1");
 }

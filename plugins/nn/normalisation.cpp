@@ -54,7 +54,7 @@ Value normalise(const Value& x, const Value& mean, const Value& variance, const 
       .as(x.dtype());
 }
 
-Value batchnorm(const Call& call) {
+OPDOCK_PREPARING Value batchnorm(const Call& call) {
   const Value x = expect_float(call.input(0), "the input");
   const bool has_gamma = call.iarg(0) != 0;
   const bool has_beta = call.iarg(1) != 0;
@@ -69,7 +69,7 @@ Value batchnorm(const Call& call) {
                    has_beta ? input(has_gamma ? 4 : 3, "beta") : call.constant(0.0), call.param(0));
 }
 
-void fused_batch_norm(const Call& call) {
+OPDOCK_PREPARING void fused_batch_norm(const Call& call) {
   const Value x = expect_rank(expect_float(call.input(0), "the input"), 4, "the input");
   const int64_t axis = call.iarg(0) != 0 ? 1 : 3;
   const bool training = call.iarg(1) != 0;
@@ -125,17 +125,17 @@ struct Standardize {
   }
 };
 
-Value standardized(const Call& call, const Shape& axes) {
+OPDOCK_PREPARING Value standardized(const Call& call, const Shape& axes) {
   const Value x = call.input(0);
   return lines::apply<Standardize>(call, x, normalize_axes(axes, x.rank()));
 }
 
-Value standardize(const Call& call) {
+OPDOCK_PREPARING Value standardize(const Call& call) {
   return standardized(call, call.input_count() > 1 ? call.input(1).read() : call.iargs())
       .as(call.input(0).dtype());
 }
 
-Value layer_norm(const Call& call) {
+OPDOCK_PREPARING Value layer_norm(const Call& call) {
   const Value x = call.input(0);
   const Shape channels{channel_axis(call, true)};
   const Value gain = along(call.input(1), x, channels, "the gain");
@@ -146,7 +146,7 @@ Value layer_norm(const Call& call) {
 
 /// With `PerElement`, the norm is first divided by the number of elements in it.
 template <bool PerElement>
-Value clip_by_norm(const Call& call) {
+OPDOCK_PREPARING Value clip_by_norm(const Call& call) {
   const Value x = expect_float(call.input(0), "the input");
   require(call.param(0) >= 0, "the limit must not be negative, but is {}", call.param(0));
   const Value norms =
@@ -202,7 +202,7 @@ struct LocalResponse {
   }
 };
 
-Value lrn(const Call& call) {
+OPDOCK_PREPARING Value lrn(const Call& call) {
   const Value x = expect_rank(call.input(0), 4, "the input");
   const int64_t radius = call.iarg(0);
   require(radius >= 0, "the radius must not be negative, but is {}", radius);
@@ -218,10 +218,13 @@ Value lrn(const Call& call) {
 
 }  // namespace
 
-void add_normalisation(Ops& ops) {
+OPDOCK_PREPARING void add_normalisation(Ops& ops) {
   ops.op("batchnorm", batchnorm)
       .doc("gamma*(x - mean)/sqrt(variance + epsilon) + beta, for inputs (x, mean, variance, ...).")
-      .params("epsilon,has_gamma,has_beta,axes=-1")
+      .attribute<double>("epsilon")
+      .attribute<int64_t>("has_gamma")
+      .attribute<int64_t>("has_beta")
+      .optional_attribute<Shape>("axes")
       .sample(
           "float32[2,3,4] float32[3] float32[3] float32[3] float32[3] --iargs=1,1,1 "
           "--params=0.001");
@@ -232,11 +235,12 @@ void add_normalisation(Ops& ops) {
       .sample("float32[2,4,3,3] float32[4] float32[4] --iargs=1,1");
   ops.op("standardize", standardize)
       .doc("(x - mean)/deviation over the axes, and 0 where that is NaN.")
-      .params("axes=all")
+      .optional_attribute<Shape>("axes")
       .sample("float32[3,5,40] --iargs=1");
   ops.op("layer_norm", layer_norm)
       .doc("standardize(x)*gain + bias, the last two running along the channels.")
-      .params("axes=all,channels_first=true")
+      .optional_attribute<Shape>("axes")
+      .attribute("channels_first", true)
       .sample("float32[3,40] float32[40] float32[40] --iargs=1");
   ops.op("clipbynorm", clip_by_norm<false>)
       .doc("x scaled down where its Euclidean norm over the axes exceeds the limit.")
@@ -249,7 +253,10 @@ void add_normalisation(Ops& ops) {
   ops.op("lrn", lrn)
       .alias("local_response_normalization")
       .doc("x/(bias + alpha*s)^beta, where s sums x^2 within the radius along the last axis.")
-      .params("bias,alpha,beta,radius")
+      .attribute<double>("bias")
+      .attribute<double>("alpha")
+      .attribute<double>("beta")
+      .attribute<int64_t>("radius")
       .sample("float32[2,2,3,20] --params=1,0.1,0.75 --iargs=2");
 }
 

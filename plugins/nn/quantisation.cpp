@@ -35,7 +35,7 @@ struct Quantise {
   }
 };
 
-Value fake_quant(const Call& call, const Value& min, const Value& max) {
+OPDOCK_PREPARING Value fake_quant(const Call& call, const Value& min, const Value& max) {
   const Value x = expect_float(call.input(0), "the input");
   const int64_t bits = call.iarg(0, 8);
   require(bits >= 2 && bits <= 16, "the number of bits must be from 2 to 16, but is {}", bits);
@@ -47,11 +47,11 @@ Value fake_quant(const Call& call, const Value& min, const Value& max) {
   return map<float(float, float, float, float)>(Quantise{}, x, low, high, step).as(x.dtype());
 }
 
-Value per_tensor(const Call& call) {
+OPDOCK_PREPARING Value per_tensor(const Call& call) {
   return fake_quant(call, input_or_param(call, 1, 0, "min"), input_or_param(call, 2, 1, "max"));
 }
 
-Value per_channel(const Call& call) {
+OPDOCK_PREPARING Value per_channel(const Call& call) {
   const Shape channels{call.input(0).dim(-1)};
   return fake_quant(call, expect_shape(call.input(1), channels, "min"),
                     expect_shape(call.input(2), channels, "max"));
@@ -59,7 +59,7 @@ Value per_channel(const Call& call) {
 
 }  // namespace
 
-void add_quantisation(Ops& ops) {
+OPDOCK_PREPARING void add_quantisation(Ops& ops) {
   ops.op("fake_quant_with_min_max_vars", per_tensor)
       .alias("fake_quant_with_min_max_args")
       .doc("x rounded to 2^bits levels from min to max, which may be further inputs.")

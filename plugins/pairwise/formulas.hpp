@@ -12,7 +12,7 @@ struct Axpy {
 
   using Takes = WideNumbers;
   static constexpr auto doc = "alpha*x + y.";
-  static constexpr auto params = "alpha=1";
+  static constexpr FloatAttribute attributes[] = {{"alpha", 1}};
   void prepare(const Call& call) { alpha = as_element(call, alpha); }
   template <class T>
   T operator()(T x, T y) const {
@@ -44,7 +44,7 @@ struct BinaryRelativeError {
 
   using Takes = Floats;
   static constexpr auto doc = "1 if relative_error(x, y) > threshold, else 0.";
-  static constexpr auto params = "threshold=0";
+  static constexpr FloatAttribute attributes[] = {{"threshold", 0}};
   static constexpr int cost = 6;
   template <class T>
   T operator()(T x, T y) const {
@@ -59,7 +59,7 @@ struct BinaryMinAbsRelativeError {
   using Takes = Floats;
   static constexpr auto doc =
       "1 if relative_error(x, y) > rel_threshold and |x - y| >= abs_threshold, else 0.";
-  static constexpr auto params = "rel_threshold=0,abs_threshold=0";
+  static constexpr FloatAttribute attributes[] = {{"rel_threshold", 0}, {"abs_threshold", 0}};
   static constexpr int cost = 6;
   template <class T>
   T operator()(T x, T y) const {

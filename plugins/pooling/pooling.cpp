@@ -30,7 +30,7 @@ struct Pool {
   Value x;
 };
 
-Value pool_floats(const Call& call, const Pool& pool, Pooling kind) {
+OPDOCK_PREPARING Value pool_floats(const Call& call, const Pool& pool, Pooling kind) {
   return dispatch<Floats>(pool.x.dtype(), [&]<class T>() {
     const Value result = call.allocate(dtype_of<T>(), pool.output_shape());
     if (result.size() == 0) return result;
@@ -95,27 +95,27 @@ std::pair<Value, Value> find_largest(const Call& call, const Pool& pool, bool wi
 }
 
 template <int64_t Rank>
-Value max_pool(const Call& call) {
+OPDOCK_PREPARING Value max_pool(const Call& call) {
   const Pool pool(call, Rank);
   return pool.output(is_float(pool.x.dtype()) ? pool_floats(call, pool, Pooling::max)
                                               : find_largest(call, pool, false).first);
 }
 
 template <int64_t Rank>
-Value average_pool(const Call& call) {
+OPDOCK_PREPARING Value average_pool(const Call& call) {
   const Pool pool(call, Rank);
   const Pooling kind = pool.counts_padding ? Pooling::average_with_padding : Pooling::average;
   return pool.output(pool_floats(call, pool, kind));
 }
 
-void max_pool_with_argmax(const Call& call) {
+OPDOCK_PREPARING void max_pool_with_argmax(const Call& call) {
   const Pool pool(call, 2);
   const auto [values, positions] = find_largest(call, pool, true);
   call.result(pool.output(values));
   call.result(pool.layout.from_channels_last(positions));
 }
 
-Value dilation2d(const Call& call) {
+OPDOCK_PREPARING Value dilation2d(const Call& call) {
   const Value x = expect_rank(call.input(0), 4, "the images");
   const Value heights = expect_rank(call.input(1), 3, "the filter");
   require(heights.dim(2) == x.dim(3), "filter {} does not have the {} channels of the images",
@@ -151,7 +151,7 @@ Value dilation2d(const Call& call) {
 }
 
 template <int64_t Rank>
-Value upsample(const Call& call) {
+OPDOCK_PREPARING Value upsample(const Call& call) {
   const ImageLayout layout(call.iarg(Rank, 0) != 0 ? 0 : 1, Rank);
   const Value x = layout.to_channels_last(call.input(0));
   Shape shape = x.shape();
@@ -167,32 +167,28 @@ Value upsample(const Call& call) {
   return layout.from_channels_last(x.view(0, sizes, steps).reshape(shape));
 }
 
-void add_pooling(Ops& ops) {
-  const char* const planar = "kH,kW,sH,sW,pH,pW,dH,dW,mode,count_padding=0,layout=0";
-  const char* const solid = "kD,kH,kW,sD,sH,sW,pD,pH,pW,dD,dH,dW,mode,count_padding=0,layout=0";
+OPDOCK_PREPARING void add_pooling(Ops& ops) {
+  const auto add = [&](const char* name, auto* make, int64_t rank) -> OpSpec& {
+    return with_window(ops.op(name, make), rank)
+        .attribute("count_padding", 0)
+        .attribute("layout", 0);
+  };
   const char* const planar_sample = "float32[2,5,9,19] --iargs=3,2,2,1,0,0,1,1,1,0,1";
   const char* const solid_sample = "float32[2,3,4,5,6] --iargs=2,2,3,1,2,1,1,0,1,1,1,1,0,1,0";
-  ops.op("maxpool2d", &max_pool<2>)
+  add("maxpool2d", &max_pool<2>, 2)
       .alias("maxpool,MaxPool,MaxPool2D")
       .doc("the largest element of each 2-D window")
-      .params(planar)
       .sample(planar_sample);
-  ops.op("maxpool3dnew", &max_pool<3>)
+  add("maxpool3dnew", &max_pool<3>, 3)
       .doc("the largest element of each 3-D window")
-      .params(solid)
       .sample(solid_sample);
-  ops.op("avgpool2d", &average_pool<2>)
+  add("avgpool2d", &average_pool<2>, 2)
       .alias("avgpool,AvgPool,AvgPool2D")
       .doc("the mean of each 2-D window")
-      .params(planar)
       .sample(planar_sample);
-  ops.op("avgpool3dnew", &average_pool<3>)
-      .doc("the mean of each 3-D window")
-      .params(solid)
-      .sample(solid_sample);
-  ops.op("max_pool_with_argmax", &max_pool_with_argmax)
+  add("avgpool3dnew", &average_pool<3>, 3).doc("the mean of each 3-D window").sample(solid_sample);
+  add("max_pool_with_argmax", &max_pool_with_argmax, 2)
       .doc("the largest element of each 2-D window, and its position (y * W + x) * C + c")
-      .params(planar)
       .sample(planar_sample);
   ops.op("upsampling2d", &upsample<2>)
       .alias("upsampling")

@@ -165,11 +165,11 @@ Value normal_draws(const Call& call, const Shape& shape, DType dtype, double mea
 
 void add_continuous(Ops& ops) {
   constexpr Category random = Category::random;
-  constexpr auto normal_params = "mean=0,stddev=1";
   constexpr auto own_means = "An input gives each element a mean of its own.";
   ops.random<Uniform>("uniform", {random, 0})
       .doc("Uniform draws between `from` and `to`.")
-      .params("from=0,to=1")
+      .attribute("from", 0.0)
+      .attribute("to", 1.0)
       .sample(from_nothing);
   ops.op("linspace", {random, 4}, linspace)
       .doc("Evenly spaced values from `from`: `step` apart, or ending at `to` if that is 0.")
@@ -178,17 +178,20 @@ void add_continuous(Ops& ops) {
   ops.op("gaussian", {random, 6}, gaussian)
       .doc("Normal draws.")
       .doc(own_means)
-      .params(normal_params)
+      .attribute("mean", 0.0)
+      .attribute("stddev", 1.0)
       .sample(from_nothing)
       .sample("float32[7,19] --seed=1");
   ops.op("log_normal", {random, 10}, log_normal)
       .doc("The exponentials of normal draws.")
       .doc(own_means)
-      .params(normal_params)
+      .attribute("mean", 0.0)
+      .attribute("stddev", 1.0)
       .sample(from_nothing);
   ops.random<TruncatedNormal>("truncated_normal", {random, 11})
       .doc("Normal draws within 2*stddev of the mean. As in ND4J, 2.3% are the mean itself.")
-      .params(normal_params)
+      .attribute("mean", 0.0)
+      .attribute("stddev", 1.0)
       .sample(from_nothing);
   ops.random<Exponential<false>>("exponential", {random, 13})
       .doc("Exponential draws of rate lambda, as -ln(u)/lambda.")

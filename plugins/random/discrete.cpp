@@ -193,19 +193,19 @@ void add_discrete(Ops& ops) {
   constexpr Category random = Category::random;
   ops.random<Dropout<false>>("dropout", {random, 1})
       .doc("x with probability p, else 0.")
-      .params("p=0.5");
+      .attribute("p", 0.5);
   ops.random<Dropout<true>>("dropout_inverted", {random, 2})
       .doc("x/p with probability p, else 0.")
-      .params("p=0.5");
+      .attribute("p", 0.5);
   ops.random<ProbabilisticMerge>("probabilistic_merge", {random, 3})
       .doc("y with probability p, else x.")
-      .params("p=0.5");
+      .attribute("p", 0.5);
   ops.op("choice", {random, 5}, choice)
       .doc("Draws from the values x, whose probabilities are y.")
       .sample("float32[3] float32[3]=0.5,0.2,0.3 --shape=7,19 --seed=1");
   ops.random<Bernoulli>("bernoulli", {random, 7})
       .doc("1 with probability p, else 0. An input gives each element a p of its own.")
-      .params("p=0.5")
+      .attribute("p", 0.5)
       .sample(from_nothing);
   ops.op("binomial", {random, 8}, binomial<false>)
       .doc("The number of successes in some trials. An input gives each trial a p of its own.")

@@ -83,10 +83,9 @@ void gru_cell(const Call& call) {
     const Value joined = call.allocate(operands.type(), {x.dim(0), rows});
     joined.slice(1, 0, size).assign(x);
     joined.slice(1, size, units).assign(state);
-    return map<Floats>(
-        elementwise::Add{},
-        gemm::matmul(call, joined, operands.input(first, {rows, outputs}, "the weights")),
-        operands.input(first + 2, {outputs}, "the bias"));
+    return map<Floats>(elementwise::Add{},
+                       product(joined, operands.input(first, {rows, outputs}, "the weights")),
+                       operands.input(first + 2, {outputs}, "the bias"));
   };
   const Value gates =
       map<Floats>([](auto v) { return math::sigmoid(v); }, dense(h, 2, checked_product(2, units)));
@@ -107,6 +106,7 @@ void add_gru(Ops& ops) {
       .sample("float32[4,2,3] float32[2,5] float32[3,15] float32[5,15] float32[15]");
   ops.op("gruCell", gru_cell)
       .doc("One GRU step: (r, z, c, h) from inputs (x, h, Wrz, Wc, brz, bc).")
+      .uses("matmul")
       .weights(2)
       .weights(3)
       .sample("float32[2,3] float32[2,4] float32[7,8] float32[7,4] float32[8] float32[4]");

@@ -15,10 +15,9 @@ void lstm_cell(const Call& call) {
   const auto plus = [](const Value& a, const Value& b) {
     return map<Floats>(elementwise::Add{}, a, b);
   };
-  const Value from_input =
-      gemm::matmul(call, x, operands.input(3, {x.dim(1), gates}, "the input weights"));
-  const Value from_state = gemm::matmul(call, operands.input(1, {batch, size}, "h"),
-                                        operands.input(4, {size, gates}, "the recurrent weights"));
+  const Value from_input = product(x, operands.input(3, {x.dim(1), gates}, "the input weights"));
+  const Value from_state = product(operands.input(1, {batch, size}, "h"),
+                                   operands.input(4, {size, gates}, "the recurrent weights"));
   const Value z = plus(plus(from_input, from_state), operands.input(7, {gates}, "the bias"));
   const auto gate = [&](int64_t k) { return z.slice(1, k * units, units); };
   const auto peephole = [&](int64_t k) {
@@ -43,7 +42,7 @@ void lstm_cell(const Call& call) {
   };
   Value h = map<Floats>(next_h, c, gate(3), peephole(2));
   if (call.iarg(1, 0) != 0)
-    h = clipped(gemm::matmul(call, h, operands.input(6, {units, size}, "the projection")), 1);
+    h = clipped(product(h, operands.input(6, {units, size}, "the projection")), 1);
   operands.give(h);
   operands.give(c);
 }
@@ -53,6 +52,7 @@ void lstm_cell(const Call& call) {
 void add_lstm_cell(Ops& ops) {
   ops.op("lstmCell", lstm_cell)
       .doc("One LSTM step: (h, c) from inputs (x, h, c, Wx, Wh, peepholes, projection, b).")
+      .uses("matmul")
       .params("clip=0,projection_clip=0,forget_bias=0,peephole=0,projects=0")
       .weights(3)
       .weights(4)

@@ -7,6 +7,7 @@
 #include "common/kernels/gemm.hpp"
 #include "common/kernels/grid.hpp"
 #include "common/operands/expect.hpp"
+#include "common/operands/product.hpp"
 
 namespace opdock::recurrent {
 

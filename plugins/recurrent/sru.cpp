@@ -39,8 +39,7 @@ std::array<Value, 2> run_sru(const Call& call, const Value& x, const Value& weig
   const Value h = call.allocate(x.dtype(), x.shape());
   const Value c = call.allocate(x.dtype(), x.shape());
   dispatch<Floats>(x.dtype(), [&]<class T>() {
-    call.run({x, gemm::matmul(call, x, weights), bias, start}, {h, c},
-             Sru<T>{x.dim(0), x.dim(1), x.dim(2)});
+    call.run({x, product(x, weights), bias, start}, {h, c}, Sru<T>{x.dim(0), x.dim(1), x.dim(2)});
   });
   return {h, c};
 }
@@ -74,10 +73,12 @@ void sru(const Call& call) {
 void add_sru(Ops& ops) {
   ops.op("sruCell", sru_cell)
       .doc("One step of a simple recurrent unit: (h, c) from inputs (x, c, W, b).")
+      .uses("matmul")
       .weights(2)
       .sample("float32[2,3] float32[2,3] float32[3,9] float32[6]");
   ops.op("sru", sru)
       .doc("sruCell at each step of x [batch, size, steps], for inputs (x, W^T, b, c, mask?).")
+      .uses("matmul")
       .weights(1)
       .sample("float32[2,3,4] float32[9,3] float32[6] float32[2,3] float32[2,3]");
 }

@@ -80,7 +80,9 @@ void add_logarithmic(Ops& ops) {
   ops.op("log_entropy", {reduce_float, 9}, entropy(Entropy::log_of_nats)).doc("ln(entropy(x)).");
   ops.op("shannon_entropy", {reduce_float, 10}, entropy(Entropy::bits))
       .doc("-sum(x*log2(x)), a zero adding nothing.");
-  ops.op("norm_p", {reduce_float, 6}, norm_p).doc("sum(|x|^p)^(1/p), for p > 0.").params("p=2");
+  ops.op("norm_p", {reduce_float, 6}, norm_p)
+      .doc("sum(|x|^p)^(1/p), for p > 0.")
+      .attribute("p", 2.0);
   ops.fold<LogSumExp, AsFloats>("log_sum_exp", {reduce_float, 11})
       .doc("ln(sum(exp(x))), without overflow.");
   ops.fold<SumOf<BenchmarkTerm>, Floats>("benchmark_sum", {reduce_same, 7})

@@ -180,7 +180,7 @@ OPDOCK_PREPARING void add_ranking(Ops& ops) {
       .doc(
           "The k largest along the last axis, descending, and their indices; NaN is largest, and "
           "k may be a second input")
-      .params("k=1")
+      .attribute("k", 1)
       .sample("float32[3,100] --iargs=4");
   ops.op("nth_element", nth_element)
       .doc("The element that sorting the last axis would put at the index in the second input")

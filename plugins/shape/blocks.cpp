@@ -49,7 +49,7 @@ OPDOCK_PREPARING Value tile(const Call& call) {
     sizes[axis] = checked_product(sizes[axis], repeats[axis]);
   }
   if (broadcasts) return x.broadcast(sizes);
-  const Value result = allocate_like(call, x, x.dtype(), sizes);
+  const Value result = call.allocate_like(x, x.dtype(), sizes);
   if (result.size() == 0) return result;
   Pairing pairing(x, result);
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
@@ -78,7 +78,7 @@ OPDOCK_PREPARING Value repeat(const Call& call) {
     require(count >= 0, "a count must not be negative, but is {}", count);
     sizes[axis] = checked_sum(sizes[axis], checked_product(count, stretch));
   }
-  const Value result = allocate_like(call, x, x.dtype(), sizes);
+  const Value result = call.allocate_like(x, x.dtype(), sizes);
   if (result.size() == 0) return result;
   for (int64_t k = 0, filled = 0; k < std::ssize(counts); filled += counts[k++] * stretch) {
     if (counts[k] == 0) continue;
@@ -180,7 +180,7 @@ OPDOCK_PREPARING Value move_pixels(const Call& call, bool into_channels) {
   Shape sizes = x.shape();
   for (const int64_t axis : {rows, rows + 1}) sizes[axis] = scaled(axis, block, !into_channels);
   sizes[channels] = scaled(channels, checked_product(block, block), into_channels);
-  const Value result = allocate_like(call, x, x.dtype(), sizes);
+  const Value result = call.allocate_like(x, x.dtype(), sizes);
   if (result.size() == 0) return result;
   const Value& space = into_channels ? x : result;
   const Value& depth = into_channels ? result : x;
@@ -205,7 +205,7 @@ Value depth_to_space(const Call& call) { return move_pixels(call, false); }
 OPDOCK_PREPARING void add_blocks(Ops& ops) {
   ops.op("tile", tile)
       .doc("x repeated along each axis as often as the second input or the arguments say")
-      .params("repeats...")
+      .optional_attribute<Shape>("repeats")
       .sample("float32[2,3] --iargs=2,2");
   ops.op("repeat", repeat)
       .doc("NumPy's repeat along an axis; the counts may also be a second input")
@@ -234,11 +234,13 @@ OPDOCK_PREPARING void add_blocks(Ops& ops) {
       .sample("float32[8,2,2,2] int32[2,2]=1,0,0,0 --iargs=2");
   ops.op("space_to_depth", space_to_depth)
       .doc("Images with each square block of pixels moved into the channels")
-      .params("block,channels_last=1")
+      .attribute<int64_t>("block")
+      .attribute("channels_last", 1)
       .sample("float32[2,4,6,3] --iargs=2,1");
   ops.op("depth_to_space", depth_to_space)
       .doc("The inverse of space_to_depth")
-      .params("block,channels_last=1")
+      .attribute<int64_t>("block")
+      .attribute("channels_last", 1)
       .sample("float32[2,8,2,3] --iargs=2,0");
 }
 

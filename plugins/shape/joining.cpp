@@ -77,28 +77,6 @@ OPDOCK_PREPARING Value roll(const Call& call) {
 
 }  // namespace
 
-OPDOCK_PREPARING Value allocate_like(const Call& call, const Value& model, DType dtype,
-                                     const Shape& shape) {
-  // An axis that is repeated or of size 1 has no place in memory, and so keeps its own.
-  const auto step = [&](int64_t axis) {
-    return model.dim(axis) > 1 ? std::abs(model.stride(axis)) : 0;
-  };
-  const int64_t rank = model.rank();
-  Shape order(rank);
-  for (int64_t axis = 0; axis < rank; ++axis) order[axis] = axis;
-  for (int64_t outer = 0; outer < rank; ++outer)
-    for (int64_t inner = outer + 1; inner < rank; ++inner)
-      if (step(order[outer]) > 0 && step(order[inner]) > step(order[outer]))
-        std::swap(order[outer], order[inner]);
-  Shape sizes(rank);
-  Shape places(rank);
-  for (int64_t place = 0; place < rank; ++place) {
-    sizes[place] = shape[order[place]];
-    places[order[place]] = place;
-  }
-  return call.allocate(dtype, sizes).permute(places);
-}
-
 OPDOCK_PREPARING Value concatenate(const Call& call, const std::vector<Value>& parts, int64_t axis,
                                    DType dtype) {
   axis = normalize_axis(axis, parts[0].rank());
@@ -114,7 +92,7 @@ OPDOCK_PREPARING Value concatenate(const Call& call, const std::vector<Value>& p
     if (part.size() > largest->size()) largest = &part;
   }
   sizes[axis] = total;
-  const Value result = allocate_like(call, *largest, dtype, sizes);
+  const Value result = call.allocate_like(*largest, dtype, sizes);
   int64_t first = 0;
   for (const Value& part : parts) {
     result.slice(axis, first, part.dim(axis)).assign(part);
@@ -127,12 +105,13 @@ OPDOCK_PREPARING void add_joining(Ops& ops) {
   ops.op("concat", concat)
       .alias("concat_v2,concatv2,ParallelConcat")
       .doc("The inputs end to end along an axis; empty ones are skipped, and a scalar is a vector")
-      .params("axis,axis_is_last_input=false")
+      .optional_attribute<int64_t>("axis")
+      .attribute("axis_is_last_input", false)
       .sample("float32[2,3] float32[2,1] --iargs=1");
   ops.op("stack", stack)
       .alias("pack,Pack,parallel_stack")
       .doc("The inputs joined along a new axis")
-      .params("axis=0")
+      .attribute("axis", 0)
       .sample("float32[2,3] float32[2,3] --iargs=1");
   ops.op("flatten", flatten)
       .doc("The elements of all inputs as one vector, row-major (99) or column-major (102)")

@@ -14,7 +14,7 @@ Value surround(const Call& call, const Value& x, const Shape& widths, const Set&
   for (int64_t axis = 0; axis < x.rank(); ++axis)
     sizes[axis] = checked_sum(sizes[axis], checked_sum(widths[2 * axis], widths[(2 * axis) + 1]));
   if (sizes == x.shape()) return x;
-  const Value result = allocate_like(call, x, x.dtype(), sizes);
+  const Value result = call.allocate_like(x, x.dtype(), sizes);
   std::vector<Value> nested{result};
   for (int64_t axis = 0; axis < x.rank(); ++axis)
     nested.push_back(nested.back().slice(axis, widths[2 * axis], x.dim(axis)));
@@ -81,12 +81,13 @@ OPDOCK_PREPARING void add_padding(Ops& ops) {
       .doc(
           "x with margins of the widths in the second input: a constant (mode 0; the third input "
           "or `value`), reflected (1) or symmetric (2)")
-      .params("mode=0,value=0")
+      .attribute("mode", 0)
+      .attribute("value", 0.0)
       .sample("float32[2,3] int32[2,2]=1,0,2,1")
       .sample("float32[2,3] int32[2,2]=1,0,2,1 --params=7");
   ops.op("mirror_pad", mirror_pad)
       .doc("x with margins of the widths in the second input: reflected (mode 0) or symmetric (1)")
-      .params("mode=0")
+      .attribute("mode", 0)
       .sample("float32[2,3] int32[2,2]=1,0,2,1");
 }
 

@@ -115,7 +115,7 @@ OPDOCK_PREPARING void add_reshaping(Ops& ops) {
       .doc("Whether x has any type but bool");
   ops.op("size_at", size_at)
       .doc("The size of one axis of x")
-      .params("axis")
+      .optional_attribute<int64_t>("axis")
       .sample("float32[2,3] --iargs=1");
   ops.op("broadcast_dynamic_shape", broadcast_dynamic_shape)
       .doc("The shape to which two shapes broadcast")
@@ -125,24 +125,24 @@ OPDOCK_PREPARING void add_reshaping(Ops& ops) {
       .doc(
           "x in row-major order under the shape in the second input or the arguments; one -1 is "
           "inferred")
-      .params("sizes...")
+      .optional_attribute<Shape>("sizes")
       .sample("float32[2,3] int64[2]=3,-1");
   for (const char* name : {"permute", "transpose"})
     ops.op(name, permute)
         .doc("x with its axes in the order of the second input or the arguments, else reversed")
-        .params("axes...")
+        .optional_attribute<Shape>("axes")
         .sample("float32[2,3,4] --iargs=2,0,1");
   ops.op("expand_dims", expand_dims)
       .doc("x with a new axis of size 1")
-      .params("axis")
+      .optional_attribute<int64_t>("axis")
       .sample("float32[2,3] --iargs=-1");
   ops.op("squeeze", squeeze)
       .doc("x without those of the given axes, by default all, that have size 1")
-      .params("axes...")
+      .optional_attribute<Shape>("axes")
       .sample("float32[2,1,3]");
   ops.op("flatten_2d", flatten_2d)
       .doc("x as a matrix: the axes before `axis` merged, then the rest")
-      .params("axis")
+      .optional_attribute<int64_t>("axis")
       .sample("float32[2,3,4] --iargs=1");
   ops.op("broadcast_to", broadcast_to)
       .doc("x repeated to the shape in the second input, as in NumPy")

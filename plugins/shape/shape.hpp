@@ -15,10 +15,6 @@ void add_padding(Ops& ops);
 void add_blocks(Ops& ops);
 void add_creation(Ops& ops);
 
-/// As `Call::allocate`, with the axes in the order that those of `model` have in memory, so that
-/// channels-last data stays so.
-Value allocate_like(const Call& call, const Value& model, DType dtype, const Shape& shape);
-
 /// The parts end to end along an axis. They must agree on every other.
 Value concatenate(const Call& call, const std::vector<Value>& parts, int64_t axis, DType dtype);
 

@@ -210,15 +210,16 @@ OPDOCK_PREPARING void add_slicing(Ops& ops) {
   ops.op("unstack", unstack)
       .alias("unpack")
       .doc("Each slice of x along an axis, without that axis")
-      .params("axis=0")
+      .attribute("axis", 0)
       .sample("float32[2,3] --iargs=1");
   ops.op("split", split)
       .doc("x in equal parts along an axis, which may also be a scalar input before or after x")
-      .params("count,axis=0")
+      .attribute<int64_t>("count")
+      .attribute("axis", 0)
       .sample("float32[2,6] --iargs=3,1");
   ops.op("split_v", split_v)
       .doc("x along an axis in parts of the sizes in the second input; one -1 takes the rest")
-      .params("axis=0")
+      .optional_attribute<int64_t>("axis")
       .sample("float32[2,6] int32[3]=1,-1,2 --iargs=1");
   ops.op("slice", slice)
       .doc(
@@ -241,7 +242,7 @@ OPDOCK_PREPARING void add_slicing(Ops& ops) {
   ops.op("reverse", reverse)
       .alias("reverse_v2")
       .doc("x flipped along the axes in the second input or the arguments")
-      .params("axes...")
+      .optional_attribute<Shape>("axes")
       .sample("float32[2,3] --iargs=1");
 }
 

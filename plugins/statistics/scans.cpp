@@ -80,7 +80,9 @@ void add_scans(Ops& ops) {
   const auto add = [&](const char* name, Value (*make)(const Call&), const char* doc) {
     ops.op(name, make)
         .doc(doc)
-        .params("exclusive=0,reverse=0,axes...")
+        .attribute("exclusive", 0)
+        .attribute("reverse", 0)
+        .optional_attribute<Shape>("axes")
         .sample("float32[5,9] --iargs=0,0,1")
         .sample("int32[3,4,5] int32[2]=0,2 --iargs=1,1");
   };

@@ -12,8 +12,8 @@ OPDOCK_PLUGIN("summary_stats", "1.0", ops) {
   };
   ops.op("variance", {Category::summary_stats, 0}, spread(false))
       .doc("sum((x - mean)^2) over n - 1 if bias_corrected, else over n; 0 for n <= 1.")
-      .params("bias_corrected=1");
+      .attribute("bias_corrected", 1.0);
   ops.op("std_dev", {Category::summary_stats, 1}, spread(true))
       .doc("The square root of the variance.")
-      .params("bias_corrected=1");
+      .attribute("bias_corrected", 1.0);
 }

@@ -84,7 +84,7 @@ struct Elu {
 
   using Takes = Floats;
   static constexpr auto doc = "x if x >= 0, else alpha*(exp(x) - 1).";
-  static constexpr auto params = "alpha=1";
+  static constexpr FloatAttribute attributes[] = {{"alpha", 1}};
   static constexpr int cost = 12;
   template <class T>
   T operator()(T x) const {
@@ -104,7 +104,7 @@ struct Stabilize {
 
   using Takes = Floats;
   static constexpr auto doc = "c/k if x*k > c, else -c/k if x*k < -c, else x; c is 3.79297773665.";
-  static constexpr auto params = "k=1";
+  static constexpr FloatAttribute attributes[] = {{"k", 1}};
   template <class T>
   T operator()(T x) const {
     constexpr T cutoff = 3.79297773665;
@@ -120,7 +120,7 @@ class SetRange {
   static constexpr auto doc =
       "x if it is within lo..hi; else floor(sig(x)) for the range 0..1, or floor(x*(hi - lo)) + "
       "lo.";
-  static constexpr auto params = "lo=0,hi=1";
+  static constexpr FloatAttribute attributes[] = {{"lo", 0}, {"hi", 1}};
 
   void prepare(const Call& call) {
     lo_ = as_element(call, call.param(0, 0));

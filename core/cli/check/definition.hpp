@@ -5,6 +5,9 @@
 
 namespace opdock::cli {
 
-inline const detail::Op& definition(const OpClass& op) { return *detail::Access::binding(op)->op; }
+/// Changing it is safe only in a process with one user of the op, as each check is.
+inline detail::Op& definition(const OpClass& op) {
+  return const_cast<detail::Op&>(*detail::Access::binding(op)->op);
+}
 
 }  // namespace opdock::cli

@@ -21,7 +21,7 @@ std::vector<Sample> samples_of(const OpClass& op) {
   std::vector<Sample> samples;
   for (const std::string_view line : split(op.samples(), '\n')) {
     now_trying(fmt::format("reading the sample '{}'", line));
-    if (!line.empty()) samples.emplace_back(line);
+    if (!line.empty()) parse_attributes(op, samples.emplace_back(line).args, Sample::tensor_from);
   }
   return samples;
 }
@@ -92,13 +92,14 @@ class Exercise {
 }  // namespace
 
 Coverage exercise(const OpClass& op) {
+  if (const std::string missing = op.missing_callee(); !missing.empty()) throw Fault{missing};
   set_thread_pool(run_on_new_threads);
   Exercise session(op);
   const std::vector<Sample> own = samples_of(op);
   for (const Sample& sample : own) session.start_from(sample, true);
   if (own.empty()) {
     std::vector<std::vector<Sample>> groups = plain_samples();
-    if (const auto overridden = default_registry().find(op.category(), op.number()))
+    if (const auto overridden = op.beneath())
       groups.insert(groups.begin(), samples_of(*overridden));
     for (size_t next = 0; next < groups.size() && session.coverage.calls == 0; ++next)
       for (const Sample& sample : groups[next]) session.start_from(sample, false);

@@ -29,7 +29,7 @@ class ProbeState {
   /// The header of the kernel that stands in, which owns `probe`.
   template <class Probe>
   static od_kernel header(Probe* probe) {
-    return {probe->inner.kernel.flags, probe->inner.kernel.cost, probe,
+    return {probe->inner.kernel.flags & ~uint32_t{OD_PLAIN_STATE}, probe->inner.kernel.cost, probe,
             [](void* state) { delete static_cast<Probe*>(state); }};
   }
 

@@ -9,6 +9,9 @@ struct Sample {
   /// Parses "float32[2,3] int64[2]=3,2 --iargs=1".
   explicit Sample(std::string_view text);
 
+  /// An attribute's tensor, written as an input is.
+  static Tensor tensor_from(const std::string& word) { return Sample(word).tensors().at(0); }
+
   /// The same form, for a report.
   std::string text() const;
 

@@ -1,7 +1,9 @@
 #include "cli/check/spy.hpp"
 
 #include <cstring>
+#include <opdock/message.hpp>
 #include <span>
+#include <utility>
 
 #include "cli/check/definition.hpp"
 #include "cli/check/memory.hpp"
@@ -13,14 +15,16 @@ namespace opdock::cli {
 struct Spy::Hooks {
   using Values = std::vector<const od_value*>;
 
+  static inline Spy* watching = nullptr;
   static inline Hooks* active = nullptr;
 
   Spy& spy;
   const od_call host;
   Values guards{};
+  int results = 0;
 
   static int make(const void* state, od_call* call) {
-    Hooks hooks{*static_cast<Spy*>(const_cast<void*>(state)), *call};
+    Hooks hooks{*watching, *call};
     Spy& spy = hooks.spy;
     active = &hooks;
     Values inputs(call->inputs.data, call->inputs.data + call->inputs.count);
@@ -33,13 +37,17 @@ struct Spy::Hooks {
     call->fold = fold;
     call->task = task;
     call->result = result;
-    const detail::Op& op = definition(spy.op_);
-    const int status = op.make(op.state.get(), call);
+    call->allocate_like = allocate_like;
+    call->result_up_to = result_up_to;
+    call->invoke = invoke;
+    call->output_count = spy.outputs_wanted_;
+    const int status = spy.make_(state, call);
     *call = hooks.host;
     active = nullptr;
 
     spy.latest.declined = status == OD_DECLINE;
     spy.latest.guards = hooks.guards.size();
+    if (status == OD_DECLINE) return call->fail(call, "it declined the call", nullptr, 0);
     if (status != OD_OK) return status;
     for (const od_value* zones : hooks.guards)
       if (call->result(call, zones) != OD_OK) return OD_FAILED;
@@ -93,6 +101,35 @@ struct Spy::Hooks {
     return host.view(call, whole, guard_bytes / width, plain);
   }
 
+  static const od_value* allocate_like(od_call* call, const od_value* model, int32_t dtype,
+                                       od_ints shape) {
+    const od_value* like = active->host.allocate_like(call, model, dtype, shape);
+    if (like == nullptr || !active->spy.meddling_.poison) return like;
+    return active->host.view(call, allocate(call, dtype, shape), 0, like);
+  }
+
+  static int invoke(od_call* call, const char* op, od_values inputs, const od_arguments* arguments,
+                    od_values* results) {
+    Spy& spy = active->spy;
+    spy.habits.runs_tasks = true;  // The callee may, unseen.
+    const std::vector<std::string>& uses = spy.op_.uses();
+    const int status = active->host.invoke(call, op, inputs, arguments, results);
+    if (status != OD_OK && op != nullptr && !definition(spy.op_).overrides() &&
+        std::ranges::count(uses, op) + std::ranges::count(uses, "*") == 0)
+      spy.latest.fault = fmt::format("invokes {0} without declaring it; add .uses(\"{0}\")", op);
+    return status;
+  }
+
+  static int result_up_to(od_call* call, const od_value* value, int32_t axis,
+                          const od_value* count) {
+    return is_unwanted() ? OD_OK : active->host.result_up_to(call, value, axis, count);
+  }
+
+  /// The host must not drop the further outputs itself, since the guard zones come after them.
+  static bool is_unwanted() {
+    return ++active->results > active->spy.outputs_wanted_ && active->spy.outputs_wanted_ > 0;
+  }
+
   static const od_value* map(od_call* call, const od_map* kernel, od_values inputs, int32_t dtype,
                              od_ints shape) {
     Spy& spy = active->spy;
@@ -118,35 +155,23 @@ struct Spy::Hooks {
   }
 
   static int result(od_call* call, const od_value* value) {
+    if (is_unwanted()) return OD_OK;
     const bool copy = active->spy.meddling_.neighbours && !active->spy.op_.updates_inputs();
     return active->host.result(call, copy ? copied(call, value) : value);
   }
 };
 
-Spy::Spy(const OpClass& op) : op_(op) {
-  const od_key key{static_cast<int32_t>(op.category()), op.number()};
-  od_op double_of{};
-  double_of.size = sizeof(od_op);
-  double_of.flags = definition(op).flags;
-  double_of.name = op.name().c_str();
-  double_of.make = Hooks::make;
-  double_of.keys = &key;
-  double_of.key_count = 1;
-  double_of.weights = definition(op).weights;
-  double_of.state = this;
-  const auto list = [](void* only, od_registrar* registrar) {
-    return registrar->add(registrar, static_cast<const od_op*>(only));
-  };
-  const Plugin plugin = op.plugin();
-  registry_.add(od_plugin{OD_ABI_MAJOR, OD_ABI_MINOR, plugin.name().c_str(),
-                          plugin.version().c_str(), list, &double_of});
+Spy::Spy(const OpClass& op) : op_(op), make_(std::exchange(definition(op).make, Hooks::make)) {
+  Hooks::watching = this;
 }
 
-PreparedOp Spy::prepare(const std::vector<Tensor>& inputs, const Args& args,
-                        const Meddling& meddling) {
+Spy::~Spy() { definition(op_).make = make_; }
+
+PreparedOp Spy::prepare(const std::vector<Tensor>& inputs, Args args, const Meddling& meddling) {
   latest = {};
   meddling_ = meddling;
-  return registry_.ops().front().prepare(inputs, args);
+  outputs_wanted_ = std::exchange(args.outputs, 0);
+  return op_.prepare(inputs, args);
 }
 
 }  // namespace opdock::cli

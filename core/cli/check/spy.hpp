@@ -7,7 +7,11 @@ namespace opdock::cli {
 /// Stands between the host and an op's `make`, to see and alter the work that the op describes.
 class Spy {
  public:
+  /// There may be one at a time.
   explicit Spy(const OpClass& op);
+  ~Spy();
+  Spy(const Spy&) = delete;
+  Spy& operator=(const Spy&) = delete;
 
   struct Meddling {
     /// Fills each allocation with this, and surrounds it with guard zones that become one further
@@ -20,7 +24,7 @@ class Spy {
     bool neighbours = false;
   };
 
-  PreparedOp prepare(const std::vector<Tensor>& inputs, const Args& args, const Meddling& meddling);
+  PreparedOp prepare(const std::vector<Tensor>& inputs, Args args, const Meddling& meddling);
 
   /// Of the latest call.
   struct Latest {
@@ -40,8 +44,9 @@ class Spy {
   struct Hooks;
 
   OpClass op_;
+  decltype(od_op::make) make_;  ///< The op's own.
   Meddling meddling_;
-  Registry registry_;
+  int outputs_wanted_ = 0;
 };
 
 }  // namespace opdock::cli

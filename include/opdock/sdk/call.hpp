@@ -1,5 +1,6 @@
 #pragma once
 
+#include <opdock/sdk/arguments.hpp>
 #include <opdock/sdk/run.hpp>
 #include <opdock/sdk/value.hpp>
 #include <optional>
@@ -18,7 +19,14 @@ class Call {
   OPDOCK_DETAIL_COLD Value input(int64_t index) const {
     require(index >= 0 && index < input_count(), "needs at least {} inputs, but got {}", index + 1,
             input_count());
+    require(call_->inputs.data[index] != nullptr, "needs input {}, which is left out", index);
     return {call_, call_->inputs.data[index]};
+  }
+
+  /// Nothing if the input is left out, or the call has too few; see `OpSpec::optional_inputs`.
+  std::optional<Value> optional_input(int64_t index) const {
+    if (index >= input_count() || (index >= 0 && !call_->inputs.data[index])) return std::nullopt;
+    return input(index);
   }
 
   OPDOCK_DETAIL_COLD std::vector<Value> inputs() const {
@@ -32,6 +40,22 @@ class Call {
   std::optional<Value> scalar() const {
     return call_->scalar ? std::optional(Value(call_, call_->scalar)) : std::nullopt;
   }
+
+  /// An attribute that the op declares. T is a number, bool, std::string, a std::vector of numbers
+  /// or strings, or Value.
+  template <class T>
+  OPDOCK_DETAIL_HIDDEN T attribute(const char* name) const {
+    return detail::read_attribute<T>(call_, name);
+  }
+
+  /// False for an optional attribute that was not given.
+  bool has_attribute(const char* name) const { return call_->has_attribute(call_, name) != 0; }
+
+  /// How many outputs are wanted, or 0 for all. An op may give more, and those are dropped.
+  int64_t output_count() const { return call_->output_count; }
+
+  /// The version of the op's domain that the model asks for, or 0.
+  int64_t opset() const { return call_->opset; }
 
   /// Float arguments.
   std::vector<double> params() const { return {call_->params, call_->params + call_->param_count}; }
@@ -97,6 +121,13 @@ class Call {
     return {call_, call_->allocate(call_, static_cast<int32_t>(type), detail::as_ints(sizes))};
   }
 
+  /// The same with the axes in the order that those of `model` have in memory, so that
+  /// channels-last data stays so. It is not row-major, so it suits `Value::assign` best.
+  Value allocate_like(const Value& model, DType type, const Shape& sizes) const {
+    return {call_, call_->allocate_like(call_, model.handle(), static_cast<int32_t>(type),
+                                        detail::as_ints(sizes))};
+  }
+
   /// A value with these elements, in row-major order.
   template <class T>
   OPDOCK_DETAIL_HIDDEN Value constant(const std::vector<T>& elements, const Shape& sizes) const {
@@ -117,38 +148,75 @@ class Call {
   /// The two kinds may come in any order. Nothing runs if all of `writes` are empty. `flags` are
   /// the C interface's task flags.
   template <class Kernel>
-  OPDOCK_DETAIL_HIDDEN void run(const std::vector<Value>& reads, const std::vector<Value>& writes,
-                                Kernel kernel, uint32_t flags = 0) const {
+  OPDOCK_DETAIL_COLD void run(const std::vector<Value>& reads, const std::vector<Value>& writes,
+                              Kernel kernel, uint32_t flags = 0) const {
     static_assert(
         detail::TaskKernel<Kernel>,
         "opdock: write the kernel as [=](const Run& run, const T* in..., T* out...), with "
         "no mutable, no auto and no result");
     if constexpr (detail::TaskKernel<Kernel>) {
       using Signature = decltype(detail::signature_of(&Kernel::operator()));
-      using State = std::pair<Kernel, Isa>;
+      using State = detail::TaskState<Kernel>;
       const auto thunk = [](const void* erased, const void* const* sources, void* const* targets,
                             od_run* host) {
         const State& state = *static_cast<const State*>(erased);
-        return detail::guarded(host, [&] {
-          Signature::invoke(state.first, Run(host, sources, targets, state.second));
-        });
+        return detail::guarded(
+            host, [&] { Signature::invoke(state.kernel, Run(host, sources, targets, state.isa)); });
       };
       const detail::Handles in = fit(reads, writes, Signature::dtypes, Signature::reads);
       const detail::Handles out(writes);
       const od_task task{sizeof(od_task),
-                         detail::kernel_with(State(std::move(kernel), isa()), flags, 1), thunk};
+                         detail::kernel_with(State{std::move(kernel), isa()}, flags, 1), thunk};
       detail::check(call_->task(call_, &task, in.get(), out.get()));
     }
   }
 
+  /// Adds the work of another op to this one's, where it fuses as in a graph, and gives its first
+  /// output: `invoke("reduce_mean", {x}, {.axes = {-1}})`. `op` is as for `Registry::at`, and must
+  /// be among `OpSpec::uses`. An override's own name means the op beneath it.
+  OPDOCK_DETAIL_COLD Value invoke(const std::string& op, const CalleeInputs& in) const {
+    od_arguments none{};
+    none.size = sizeof none;
+    return first(op, detail::invoke(call_, op.c_str(), in.handles(), &none));
+  }
+  OPDOCK_DETAIL_COLD Value invoke(const std::string& op, const CalleeInputs& in,
+                                  const CalleeArgs& args) const {
+    return first(op, invoke_all(op, in, args));
+  }
+
+  /// The same, for all of its outputs.
+  OPDOCK_DETAIL_COLD std::vector<Value> invoke_all(const std::string& op, const CalleeInputs& in,
+                                                   const CalleeArgs& args = {}) const {
+    return detail::invoke(call_, op.c_str(), in.handles(), args);
+  }
+
+  /// The same with this call's own arguments, less the attributes that `op` does not have.
+  OPDOCK_DETAIL_COLD std::vector<Value> forward(const std::string& op,
+                                                const CalleeInputs& in) const {
+    return detail::invoke(call_, op.c_str(), in.handles(), nullptr);
+  }
+
   /// Makes a value the op's next output. An op with one output may return it instead.
   void result(const Value& value) const { detail::check(call_->result(call_, value.handle())); }
+
+  /// The same for an output whose size depends on elements: it is the first `count` positions of
+  /// `value` along `axis`. `count` is one integer that the op's work computes.
+  void result_up_to(const Value& value, int64_t axis, const Value& count) const {
+    detail::check(call_->result_up_to(call_, value.handle(),
+                                      static_cast<int32_t>(normalize_axis(axis, value.rank())),
+                                      count.as(DType::int64).handle()));
+  }
 
   /// The handle of the C interface.
   od_call* handle() const { return call_; }
 
  private:
   OPDOCK_DETAIL_COLD static Shape list(od_ints ints) { return {ints.data, ints.data + ints.count}; }
+
+  OPDOCK_DETAIL_COLD static Value first(const std::string& op, const std::vector<Value>& results) {
+    require(!results.empty(), "{} gives no output; use invoke_all", op);
+    return results[0];
+  }
 
   static int64_t at(od_ints ints, int64_t index, int64_t fallback) {
     return index >= 0 && index < ints.count ? ints.data[index] : fallback;

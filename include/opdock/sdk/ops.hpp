@@ -3,18 +3,61 @@
 #include <list>
 #include <opdock/sdk/conventions.hpp>
 #include <opdock/sdk/fold_conventions.hpp>
+#include <opdock/sdk/operators.hpp>
 #include <opdock/sdk/random.hpp>
 #include <string>
 
 namespace opdock {
 
+namespace detail {
+struct Composing;
+}
+
 /// An op being registered. Each method adds to it and returns it, so that calls chain.
-class OpSpec {
+// The tag keeps its inline functions apart from those of release 1.0, which has fewer members.
+class [[gnu::abi_tag("sdk1")]] OpSpec {
  public:
   /// One line that says what the op computes.
   OPDOCK_DETAIL_COLD OpSpec& doc(std::string_view text) { return append(doc_, ' ', text); }
 
-  /// Its arguments by name, with defaults: "low=0,high=1".
+  /// Declares an attribute, whose type is that of its default: a number, a bool, a string, or a
+  /// list of numbers or strings. A call may also give it by position; see od_declaration.
+  template <class T>
+  OPDOCK_DETAIL_COLD OpSpec& attribute(std::string_view name, T fallback) {
+    return declare({name, fallback}, OD_DEFAULTED);
+  }
+  template <class T>
+  OPDOCK_DETAIL_HIDDEN OpSpec& attribute(std::string_view name, std::initializer_list<T> fallback) {
+    return attribute(name, std::vector<T>(fallback));
+  }
+
+  /// One that every call must give: `attribute<int64_t>("axis")`. T may also be Value.
+  template <class T>
+  OPDOCK_DETAIL_COLD OpSpec& attribute(std::string_view name) {
+    return declare({detail::attribute_type<T>(), name}, OD_REQUIRED);
+  }
+
+  /// One with no default that a call may leave out; see `Call::has_attribute`.
+  template <class T>
+  OPDOCK_DETAIL_COLD OpSpec& optional_attribute(std::string_view name) {
+    return declare({detail::attribute_type<T>(), name}, OD_OPTIONAL);
+  }
+
+  /// The ops that it may invoke. Its handles hold on to them, and bundles carry them. "*" allows
+  /// any, at the price of holding every plugin.
+  template <class... Names>
+  OPDOCK_DETAIL_HIDDEN OpSpec& uses(const Names&... names) {
+    (append(uses_, ',', names), ...);
+    return *this;
+  }
+
+  /// Lets calls leave out inputs that come before others. Without it, the op sees no such call.
+  OpSpec& optional_inputs() {
+    flags_ |= OD_OPTIONAL_INPUTS;
+    return *this;
+  }
+
+  /// Text on the arguments that it takes by position only: "low=0,high=1".
   OPDOCK_DETAIL_COLD OpSpec& params(std::string_view text) { return append(params_, ',', text); }
 
   /// Further names, separated by commas.
@@ -50,7 +93,21 @@ class OpSpec {
  private:
   friend class Ops;
 
-  OpSpec& append(std::string& list, char separator, std::string_view text) {
+  friend struct detail::Composing;
+
+  OPDOCK_DETAIL_COLD OpSpec& declare(NamedValue declared, int32_t need) {
+    attributes_.emplace_back(std::move(declared), need);
+    return *this;
+  }
+
+  /// A functor that does not read the call could never see an integer attribute otherwise.
+  template <class F>
+  OPDOCK_DETAIL_HIDDEN OpSpec& for_functor() {
+    if constexpr (!detail::ReadsCall<F>) flags_ |= OD_ALL_AS_FLOATS;
+    return *this;
+  }
+
+  OPDOCK_DETAIL_COLD OpSpec& append(std::string& list, char separator, std::string_view text) {
     if (!list.empty()) list += separator;
     list += text;
     return *this;
@@ -62,6 +119,8 @@ class OpSpec {
   uint32_t weights_ = 0;
   int (*make_)(const void*, od_call*) = nullptr;
   od_kernel state_{};  // Owned by `Ops` until the host has it.
+  std::list<std::pair<NamedValue, int32_t>> attributes_;
+  std::string uses_;
 };
 
 /// The ops of a plugin, while it lists them. An op that is given no key is a custom op whose number
@@ -72,12 +131,14 @@ class Ops {
   Ops& operator=(const Ops&) = delete;
 
   /// An elementwise op from a functor (see map.hpp), compiled for the types of List. Its leading
-  /// members, or else its constructor, take the call's float arguments, in order.
+  /// members, or else its constructor, take its float attributes or arguments, in order.
   template <class F, class List>
   OPDOCK_DETAIL_HIDDEN OpSpec& map(std::string_view name, Key key = {}) {
-    return op(name, key, [](const Call& call) {
-      return detail::map_call<List>(call, detail::configured<F>(call));
-    });
+    return op(name, key,
+              [](const Call& call) {
+                return detail::map_call<List>(call, detail::configured<F>(call));
+              })
+        .template for_functor<F>();
   }
 
   /// An elementwise op from a lambda, or any other object.
@@ -93,15 +154,18 @@ class Ops {
   /// float arguments in the same way.
   template <class F, class List>
   OPDOCK_DETAIL_HIDDEN OpSpec& fold(std::string_view name, Key key = {}) {
-    return op(name, key, [](const Call& call) {
-      return opdock::fold<List>(detail::configured<F>(call), call);
-    });
+    return op(name, key,
+              [](const Call& call) {
+                return opdock::fold<List>(detail::configured<F>(call), call);
+              })
+        .template for_functor<F>();
   }
 
   /// A random op from a functor (see random.hpp), which does too.
   template <class F>
   OPDOCK_DETAIL_HIDDEN OpSpec& random(std::string_view name, Key key = {}) {
-    return op(name, key, [](const Call& call) { return draw(detail::configured<F>(call), call); });
+    return op(name, key, [](const Call& call) { return draw(detail::configured<F>(call), call); })
+        .template for_functor<F>();
   }
 
   /// Any op. `make(const Call&)` checks the call and describes its work. It returns the output, or
@@ -163,13 +227,17 @@ class Ops {
 
   OPDOCK_DETAIL_COLD void hand_over(od_registrar* registrar) {
     for (OpSpec& spec : specs_) {
+      std::vector<od_declaration> declared(spec.attributes_.size());
+      for (size_t i = 0; const auto& [attribute, need] : spec.attributes_)
+        declared[i++] = {attribute.handle(), need};
       const od_op op{sizeof(od_op),         spec.flags_,
                      spec.name_.c_str(),    spec.make_,
                      spec.keys_.data(),     std::ssize(spec.keys_),
                      spec.doc_.c_str(),     spec.params_.c_str(),
                      spec.aliases_.c_str(), spec.samples_.c_str(),
                      spec.weights_,         std::exchange(spec.state_.state, nullptr),
-                     spec.state_.destroy};
+                     spec.state_.destroy,   declared.data(),
+                     std::ssize(declared),  spec.uses_.c_str()};
       detail::check(registrar->add(registrar, &op));
     }
   }
@@ -181,7 +249,7 @@ class Ops {
 
 /// Defines the plugin of this library. The block that follows lists its ops on `ops`.
 #define OPDOCK_PLUGIN(name, version, ops)                        \
-  static void opdock_define_ops(::opdock::Ops&);                 \
+  [[gnu::cold]] static void opdock_define_ops(::opdock::Ops&);   \
   static auto* opdock_definition = &opdock_define_ops;           \
   extern "C" OD_EXPORT constinit const od_plugin opdock_plugin = \
       ::opdock::Ops::plugin(name, version, opdock_definition);   \

@@ -119,6 +119,12 @@ template <class Kernel, class... T, bool NoExcept>
 TaskSignature<T...> signature_of(void (Kernel::*)(const Run&, T*...) const noexcept(NoExcept));
 
 template <class Kernel>
+struct TaskState {
+  Kernel kernel;
+  Isa isa;
+};
+
+template <class Kernel>
 concept TaskKernel = requires { signature_of(&Kernel::operator()); };
 
 }  // namespace detail

@@ -33,8 +33,8 @@ class Value {
   /// The number of elements.
   OPDOCK_DETAIL_COLD int64_t size() const { return element_count(shape()); }
 
-  /// The elements of an input, now, in row-major order and converted to T. For values that decide
-  /// shapes: the op is prepared again whenever they change.
+  /// The elements, now, in row-major order and converted to T. For values that decide shapes: the
+  /// op is prepared again whenever the inputs that they come from change.
   template <class T = int64_t>
   OPDOCK_DETAIL_COLD std::vector<T> read() const {
     const void* elements = call_->read(call_, handle_, static_cast<int32_t>(dtype_of<T>()));
@@ -182,8 +182,18 @@ class Handles {
 /// A kernel header that owns a copy of `state`.
 template <class State>
 od_kernel kernel_with(State state, uint32_t flags, int32_t cost) {
-  return {flags, cost, new State(std::move(state)),
-          [](void* owned) { delete static_cast<State*>(owned); }};
+  auto* const copy = new State(std::move(state));
+  if constexpr (std::is_empty_v<State>) {
+    flags |= OD_STATE_BYTES(0);
+  } else if constexpr (std::is_trivially_copyable_v<State> && sizeof(State) <= 1024) {
+#if __has_builtin(__builtin_clear_padding)
+    // Stray padding only makes the host run a kernel once more. g++ 12 clears the wrong bytes if
+    // the state has an array of over 64 bytes.
+    if constexpr (sizeof(State) <= 64) __builtin_clear_padding(copy);
+#endif
+    flags |= OD_STATE_BYTES(sizeof(State));
+  }
+  return {flags, cost, copy, [](void* owned) { delete static_cast<State*>(owned); }};
 }
 
 }  // namespace detail

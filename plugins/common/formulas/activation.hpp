@@ -60,7 +60,7 @@ struct ScaledTanh {
 
   using Takes = Floats;
   static constexpr auto doc = "a*tanh(b*x).";
-  static constexpr auto params = "a=1,b=1";
+  static constexpr FloatAttribute attributes[] = {{"a", 1}, {"b", 1}};
   static constexpr int cost = 14;
   template <class T>
   T operator()(T x) const {
@@ -74,7 +74,7 @@ struct Affine {
 
   using Takes = Floats;
   static constexpr auto doc = "a*x + b.";
-  static constexpr auto params = "a=1,b=0";
+  static constexpr FloatAttribute attributes[] = {{"a", 1}, {"b", 0}};
   static constexpr Algebra algebra = Algebra::affine;
   template <class T>
   T operator()(T x) const {
@@ -88,7 +88,7 @@ struct ClipByValue {
 
   using Takes = WideNumbers;
   static constexpr auto doc = "hi if x > hi, else lo if x < lo, else x.";
-  static constexpr auto params = "lo=-inf,hi=inf";
+  static constexpr FloatAttribute attributes[] = {{"lo", -HUGE_VAL}, {"hi", HUGE_VAL}};
   static constexpr Algebra algebra = Algebra::clamp;
   void prepare(const Call& call) { *this = {as_element(call, lo), as_element(call, hi)}; }
   template <class T>

@@ -53,7 +53,7 @@ struct EpsEqual : Comparison {
 /// Logic in which every element but `false_value` is true.
 class Connective : public Comparison {
  public:
-  static constexpr auto params = "false_value=0";
+  static constexpr FloatAttribute attributes[] = {{"false_value", 0}};
   static constexpr Isa widest = Isa::avx2;
 
   void prepare(const Call& call) { false_value_ = as_element(call, call.param(0, 0)); }

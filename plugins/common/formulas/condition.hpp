@@ -15,7 +15,7 @@ struct Condition {
 
   using Takes = WideNumbers;
   static constexpr auto doc = "Whether x meets condition `mode` against `compare`.";
-  static constexpr auto params = "compare=0,eps=1e-5,mode=0";
+  static constexpr FloatAttribute attributes[] = {{"compare", 0}, {"eps", 1e-5}, {"mode", 0}};
   static constexpr int cost = 30;
   static constexpr Isa widest = Isa::baseline;
 
@@ -72,7 +72,7 @@ class MatchCondition {
  public:
   using Takes = WideNumbers;
   static constexpr auto doc = "Whether x meets condition `mode` against y; `compare` is not used.";
-  static constexpr auto params = Condition::params;
+  static constexpr const auto& attributes = Condition::attributes;
   static constexpr int cost = Condition::cost;
   static constexpr Isa widest = Isa::baseline;
 
@@ -90,7 +90,8 @@ class MatchCondition {
 class Conditional {
  public:
   using Takes = WideNumbers;
-  static constexpr auto params = "compare=0,set=0,eps=1e-5,mode=0";
+  static constexpr FloatAttribute attributes[] = {
+      {"compare", 0}, {"set", 0}, {"eps", 1e-5}, {"mode", 0}};
   static constexpr int cost = Condition::cost;
   static constexpr Isa widest = Isa::baseline;
 

@@ -3,7 +3,7 @@
 // A formula that several families share is a functor (see sdk/map.hpp) that also says what it is:
 //   using Takes = ...                its list of types
 //   static constexpr auto doc        its line of documentation, in terms of x and y
-//   static constexpr auto params     its float arguments, if it has any
+//   static constexpr FloatAttribute attributes[]    those that its members take, if any
 #pragma once
 
 #include <opdock/plugin.hpp>
@@ -49,7 +49,8 @@ class Family {
   template <class F>
   void add(int64_t number, const char* name) const {
     OpSpec& spec = ops_.map<F, typename F::Takes>(name, {category_, number});
-    if constexpr (requires { F::params; }) spec.params(F::params);
+    if constexpr (requires { F::attributes; })
+      for (const auto& [label, fallback] : F::attributes) spec.attribute(label, fallback);
     describe(spec, F::doc);
   }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <opdock/sdk/call.hpp>
+#include <opdock/sdk/ops.hpp>
 #include <span>
 
 #include "common/kernels/grid.hpp"
@@ -75,6 +75,20 @@ OPDOCK_PREPARING inline Window read_window(const Call& call, int64_t rank) {
     ++i;
   }
   return window;
+}
+
+/// Declares those arguments as attributes: kH, kW, sH, ..., mode.
+OPDOCK_PREPARING inline OpSpec& with_window(OpSpec& op, int64_t rank) {
+  for (const char setting : {'k', 's', 'p', 'd'})
+    for (int64_t axis = 3 - rank; axis < 3; ++axis) {
+      const char label[] = {setting, rank == 1 ? '\0' : "DHW"[axis], '\0'};
+      if (setting == 'k') {
+        op.attribute<int64_t>(label);
+      } else {
+        op.attribute(label, setting == 'p' ? 0 : 1);
+      }
+    }
+  return op.attribute("mode", 0);
 }
 
 /// Sets the sizes and the padding for inputs of this channels-last shape. Afterwards no position

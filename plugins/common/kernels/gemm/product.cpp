@@ -15,7 +15,7 @@ using detail::Panels;
 using Computed = Types<float, double, uint64_t>;
 
 /// Axes [first, last) of a value, merged where their strides allow. There is at least one.
-std::vector<Axis> merged_axes(const Value& value, int64_t first, int64_t last) {
+OPDOCK_PREPARING std::vector<Axis> merged_axes(const Value& value, int64_t first, int64_t last) {
   std::vector<Axis> axes;
   for (int64_t i = first; i < last; ++i) {
     const Axis axis{value.dim(i), value.stride(i)};
@@ -28,7 +28,8 @@ std::vector<Axis> merged_axes(const Value& value, int64_t first, int64_t last) {
 }
 
 /// Packs b[batch..., depth..., n], whose first `batch` axes count matrices.
-Value pack_panels(const Call& call, const Value& b, int64_t batch, DType type, Panels panels) {
+OPDOCK_PREPARING Value pack_panels(const Call& call, const Value& b, int64_t batch, DType type,
+                                   Panels panels) {
   const int64_t n = b.dim(-1);
   const Shape outer = subshape(b.shape(), 0, b.rank() - 1);
   const int64_t k = element_count(outer, batch);
@@ -96,7 +97,7 @@ void compute_cell(const Run& run, const Layout& layout, Range rows, Range column
 }
 
 /// The layout of a[batch..., rows..., depth...], with `depth` such axes, and of b once packed.
-Layout layout_of(const Value& a, const Value& packed, int64_t depth, int64_t n) {
+OPDOCK_PREPARING Layout layout_of(const Value& a, const Value& packed, int64_t depth, int64_t n) {
   const int64_t batch = packed.rank() - 1;
   const int64_t split = a.rank() - depth;
   std::vector<Axis> runs = merged_axes(a, split, a.rank());
@@ -113,7 +114,8 @@ Layout layout_of(const Value& a, const Value& packed, int64_t depth, int64_t n) 
 }
 
 /// As `product`, with the blocks of the depth added up one after another.
-Value product_in_order(const Call& call, Value a, Value b, const Shape& batch, int64_t depth) {
+OPDOCK_PREPARING Value product_in_order(const Call& call, Value a, Value b, const Shape& batch,
+                                        int64_t depth) {
   const DType type = compute_type(common_type(a.dtype(), b.dtype()));
   require(type != DType::boolean, "does not take bool");
   const int64_t n = b.dim(-1);
@@ -161,8 +163,8 @@ struct AddHalves {
 ///
 /// It is halved, up to `halvings` times, in two cases. A long float32 sum would drift, and narrow
 /// integers would take up to eight times their memory once widened.
-Value product(const Call& call, const Value& a, const Value& b, const Shape& batch, int64_t depth,
-              int halvings = 10) {
+OPDOCK_PREPARING Value product(const Call& call, const Value& a, const Value& b, const Shape& batch,
+                               int64_t depth, int halvings = 10) {
   constexpr int64_t longest_sum = 1 << 15;
   constexpr int64_t most_widened = 1 << 19;
   const DType type = compute_type(common_type(a.dtype(), b.dtype()));
@@ -215,7 +217,7 @@ Value with_rank(const Value& value, int64_t rank) {
 
 }  // namespace
 
-Value contract(const Call& call, const Value& a, const Value& b, int64_t axes) {
+OPDOCK_PREPARING Value contract(const Call& call, const Value& a, const Value& b, int64_t axes) {
   require(axes >= 0 && axes <= a.rank() && axes <= b.rank() &&
               subshape(a.shape(), a.rank() - axes, a.rank()) == subshape(b.shape(), 0, axes),
           "the last {} axes of {} do not match the first of {}", axes, a.shape(), b.shape());
@@ -228,7 +230,7 @@ Value contract(const Call& call, const Value& a, const Value& b, int64_t axes) {
   return product(call, a, flat, {}, axes).reshape(shape);
 }
 
-Value matmul(const Call& call, Value a, Value b) {
+OPDOCK_PREPARING Value matmul(const Call& call, Value a, Value b) {
   require(a.rank() > 0 && b.rank() > 0, "cannot multiply {} by {}: neither may have rank 0",
           a.shape(), b.shape());
   const int64_t b_rows = b.dim(b.rank() > 1 ? -2 : 0);
@@ -248,7 +250,7 @@ Value matmul(const Call& call, Value a, Value b) {
   return is_vector ? c.reshape(joined(batch, {b.dim(-1)})) : c;
 }
 
-Value pack(const Call& call, const Value& b) {
+OPDOCK_PREPARING Value pack(const Call& call, const Value& b) {
   require(b.rank() >= 2, "expected matrices, but got shape {}", b.shape());
   return dispatch<Floats>(b.dtype(), [&]<class T>() {
     const Panels panels = detail::kernel_for<T>(call.isa(), b.dim(-1)).panels;

@@ -1,0 +1,160 @@
+#include "engine/like_calls.hpp"
+
+#include <boost/container_hash/hash.hpp>
+
+#include "engine/same_args.hpp"
+
+namespace opdock::detail {
+namespace {
+
+// So that finding a like call takes little time, whatever the model.
+constexpr size_t most_inputs = 16;
+constexpr size_t most_for_each_hash = 8;
+constexpr int64_t most_read_bytes = 256;
+
+size_t hash_of(const LikeCalls::Call& call) {
+  size_t hash = boost::hash_value(&call.op);
+  boost::hash_combine(hash, call.args.iargs);
+  for (const View& input : call.inputs)
+    boost::hash_range(hash, input.shape.begin(), input.shape.end());
+  return hash;
+}
+
+uintptr_t misalignment_of(const Buffer& buffer) {
+  return reinterpret_cast<uintptr_t>(buffer.data) % sizeof(double);
+}
+
+/// Those of a small constant that has them.
+std::optional<std::string_view> elements_of(const Buffer& buffer) {
+  const auto [low, high] = buffer.extent;
+  if (buffer.kind != Buffer::Kind::constant || buffer.data == nullptr ||
+      high - low > most_read_bytes)
+    return {};
+  return std::string_view(reinterpret_cast<const char*>(buffer.data + low), high - low);
+}
+
+/// Makes copies of origins and kernels that name another node.
+class Renamer {
+ public:
+  explicit Renamer(const std::string& node) : node_(node) {}
+
+  void operator()(std::shared_ptr<const Origin>& origin) {
+    if (!origin) return;
+    if (const auto known = std::ranges::find(copies_, origin.get(), &Copy::first);
+        known != copies_.end()) {
+      origin = known->second;
+      return;
+    }
+    const auto copy = std::make_shared<Origin>(*origin);
+    if (!copy->caller) copy->node = node_;
+    (*this)(copy->caller);
+    copies_.emplace_back(origin.get(), copy);
+    origin = copy;
+  }
+
+  void operator()(std::shared_ptr<const Kernel>& kernel) {
+    if (!kernel || !kernel->origin) return;
+    const Kernel& old = *kernel;
+    const auto copy =
+        std::make_shared<Kernel>(old.origin, own_state(old.state.get(), nullptr), kernel, old.flags,
+                                 old.cost, old.draw, old.map, old.fold, old.task);
+    (*this)(copy->origin);
+    kernel = copy;
+  }
+
+ private:
+  using Copy = std::pair<const Origin*, std::shared_ptr<const Origin>>;
+
+  const std::string& node_;
+  Few<Copy, 4> copies_;
+};
+
+}  // namespace
+
+bool LikeCalls::is_like(const Noted& noted, const Call& call) const {
+  if (noted.op != &call.op || noted.inputs.size() != call.inputs.size()) return false;
+  for (size_t i = 0; i < call.inputs.size(); ++i) {
+    const auto& [earlier, extent, misalignment, elements] = noted.inputs[i];
+    const View& view = call.inputs[i];
+    const Buffer& buffer = work_.buffers[view.buffer];
+    if (view.dtype != earlier.dtype || view.offset != earlier.offset ||
+        view.shape != earlier.shape || view.strides != earlier.strides ||
+        buffer.extent.low != extent.low || buffer.extent.high != extent.high || buffer.padding ||
+        misalignment_of(buffer) != misalignment || (elements && elements != elements_of(buffer)))
+      return false;
+    for (size_t k = 0; k < i; ++k)
+      if ((call.inputs[k].buffer == view.buffer) != (noted.inputs[k].view.buffer == earlier.buffer))
+        return false;
+  }
+  return *noted.types == call.types && same_args(*noted.args, call.args);
+}
+
+std::optional<std::vector<Output>> LikeCalls::repeat(const Call& call, const std::string& node) {
+  const auto bucket = by_hash_.find(hash_of(call));
+  if (bucket == by_hash_.end()) return {};
+  const auto noted =
+      std::ranges::find_if(bucket->second, [&](const Noted& one) { return is_like(one, call); });
+  if (noted == bucket->second.end()) return {};
+
+  const int shift = static_cast<int>(work_.buffers.size()) - noted->first_buffer;
+  const auto move_over = [&](View& view) {
+    const auto is_its_input = [&](const Input& input) { return input.view.buffer == view.buffer; };
+    view.buffer =
+        view.buffer >= noted->first_buffer
+            ? view.buffer + shift
+            : call.inputs[std::ranges::find_if(noted->inputs, is_its_input) - noted->inputs.begin()]
+                  .buffer;
+  };
+  work_.buffers.insert(work_.buffers.end(), noted->buffers.begin(), noted->buffers.end());
+  Renamer rename(node);
+  for (const Step& earlier : noted->steps) {
+    Step& step = work_.steps.emplace_back(earlier);
+    std::ranges::for_each(step.reads, move_over);
+    std::ranges::for_each(step.writes, move_over);
+    for (auto& origin : step.origins) rename(origin);
+    for (Instruction& instruction : step.chain) rename(instruction.kernel);
+    rename(step.kernel);
+  }
+  std::vector<Output> results = noted->results;
+  for (Output& result : results) move_over(result.view);
+  return results;
+}
+
+void LikeCalls::note(const Call& call, size_t first_step, size_t first_buffer,
+                     const std::vector<int>& read, const std::vector<Output>& results) {
+  // Padding refers to further buffers, and draws and cuts belong to their own call.
+  const auto is_padded = [&](const View& view) {
+    return work_.buffers[view.buffer].padding != nullptr;
+  };
+  const auto is_special = [&](const Output& result) {
+    return result.cut || is_padded(result.view);
+  };
+  const auto draws = [](const Step& step) { return (step.flags() & OD_DRAWS) != 0; };
+  const auto steps = work_.steps.begin() + static_cast<int64_t>(first_step);
+  if (call.inputs.size() > most_inputs || std::ranges::any_of(call.inputs, is_padded) ||
+      std::ranges::any_of(results, is_special) || std::any_of(steps, work_.steps.end(), draws))
+    return;
+  std::vector<Input> inputs;
+  inputs.reserve(call.inputs.size());
+  for (const View& view : call.inputs) {
+    const Buffer& buffer = work_.buffers[view.buffer];
+    inputs.push_back({view, buffer.extent, misalignment_of(buffer), {}});
+    if (std::ranges::count(read, view.buffer) > 0 &&
+        !(inputs.back().elements = elements_of(buffer)))
+      return;
+  }
+  std::vector<Noted>& bucket = by_hash_[hash_of(call)];
+  if (bucket.size() == most_for_each_hash) return;
+  Noted& noted = bucket.emplace_back(
+      Noted{&call.op,
+            &call.args,
+            &call.types,
+            std::move(inputs),
+            static_cast<int>(first_buffer),
+            {work_.buffers.begin() + static_cast<int64_t>(first_buffer), work_.buffers.end()},
+            {steps, work_.steps.end()},
+            results});
+  for (Buffer& buffer : noted.buffers) buffer.padding = nullptr;
+}
+
+}  // namespace opdock::detail

@@ -1,0 +1,44 @@
+// Arguments that an op takes by name.
+#pragma once
+
+#include <map>
+#include <opdock/tensor.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace opdock {
+
+/// An integer also serves as a float or a bool, and a single value as a list.
+using Attribute = std::variant<double, int64_t, std::string, std::vector<double>,
+                               std::vector<int64_t>, std::vector<std::string>, Tensor>;
+
+/// By name: `{{"scale", 0.5}, {"axes", Shape{0, 1}}}`.
+using Attributes = std::map<std::string, Attribute, std::less<>>;
+
+enum class AttributeType : int32_t {
+  real = OD_ATTRIBUTE_FLOAT,
+  integer = OD_ATTRIBUTE_INTEGER,
+  text = OD_ATTRIBUTE_TEXT,
+  reals = OD_ATTRIBUTE_FLOATS,
+  integers = OD_ATTRIBUTE_INTEGERS,
+  texts = OD_ATTRIBUTE_TEXTS,
+  tensor = OD_ATTRIBUTE_TENSOR,
+  boolean = OD_ATTRIBUTE_BOOL,
+};
+
+/// "float", "int", "string", "floats", "ints", "strings", "tensor" or "bool".
+OPDOCK_API std::string_view name(AttributeType type);
+
+/// An attribute as its op declares it.
+struct AttributeSpec {
+  std::string name;
+  AttributeType type;
+  std::optional<Attribute> fallback;  ///< Its default, if it has one.
+  bool is_required;
+};
+
+/// "scale: float = 1", "axis: int", or "depth: int?" for one that may be left out.
+OPDOCK_API std::string to_text(const AttributeSpec& spec);
+
+}  // namespace opdock
