@@ -37,7 +37,7 @@ show "$work/digits/classify" examples/digits
 step "An op of your own, built as a separate project"
 show cat examples/soft_clip/soft_clip.cpp
 build_example soft_clip
-show opdock exec acme.soft_clip "$images" --params 4 --plugin "$work/soft_clip/libacme.so" \
+show opdock exec acme.soft_clip "$images" --attr limit=4 --plugin "$work/soft_clip/libacme.so" \
   --save "$work/clipped.npy"
 
 step "The first image, before and after acme.soft_clip"

@@ -65,5 +65,7 @@ endif()
 
 add_executable(bench_overhead bench/overhead.cpp)
 target_link_libraries(bench_overhead PRIVATE opdock::opdock opdock::sdk)
+add_executable(bench_composing bench/composing.cpp)
+target_link_libraries(bench_composing PRIVATE opdock::opdock opdock::sdk)
 add_executable(bench_repeat bench/repeat.cpp)
 target_link_libraries(bench_repeat PRIVATE opdock::opdock)

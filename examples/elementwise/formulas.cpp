@@ -4,8 +4,7 @@
 using namespace opdock;
 
 struct Bell {
-  double centre = 0;  // float argument 0
-  double width = 1;   // float argument 1
+  double centre, width;
   static constexpr int cost = 15;
 
   void prepare(const Call& /*call*/) const {
@@ -38,7 +37,8 @@ struct CheckedLog {
 OPDOCK_PLUGIN("formulas", "1.0", ops) {
   ops.map<Bell, Floats>("acme.bell")
       .doc("A Gaussian curve of height 1.")
-      .params("centre=0,width=1");
+      .attribute("centre", 0.0)
+      .attribute("width", 1.0);
 
   ops.map<Midpoint, Floats>("acme.midpoint")
       .key(Category::scalar, 1000)

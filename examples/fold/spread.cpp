@@ -25,7 +25,7 @@ struct PeakToPeak {
 };
 
 struct Jitter {
-  double width = 1;  // float argument 0
+  double width;
   template <class T>
   T operator()(opdock::Draw<T> draw, T x) const {
     return x + (T(width) * (draw.uniform() - T(0.5)));
@@ -34,5 +34,7 @@ struct Jitter {
 
 OPDOCK_PLUGIN("spread", "1.0", ops) {
   ops.fold<PeakToPeak, opdock::Floats>("acme.peak_to_peak").doc("The greatest x minus the least.");
-  ops.random<Jitter>("acme.jitter").doc("x plus uniform noise of some width.").params("width=1");
+  ops.random<Jitter>("acme.jitter")
+      .doc("x plus uniform noise of some width.")
+      .attribute("width", 1.0);
 }

@@ -5,7 +5,7 @@ using namespace opdock;
 // Runs once, when the op is prepared. It sees shapes and arguments, but no elements.
 static Value moving_average(const Call& call) {
   const Value x = call.input(0);
-  const float decay = call.param(0, 0.9);
+  const auto decay = call.attribute<float>("decay");
   require(decay >= 0 && decay < 1, "decay must be from 0 to below 1, but is {}", decay);
 
   const int64_t length = x.dim(-1);
@@ -28,6 +28,6 @@ static Value moving_average(const Call& call) {
 OPDOCK_PLUGIN("signals", "1.0", ops) {
   ops.op("signals.moving_average", moving_average)
       .doc("The exponential moving average along the last axis, as float32.")
-      .params("decay=0.9")
-      .sample("float32[3,50] --params=0.5");
+      .attribute("decay", 0.9)
+      .sample("float32[3,50] --attr=decay=0.5");
 }

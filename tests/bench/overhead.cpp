@@ -3,25 +3,14 @@
 //   bench_overhead CHAIN8_GRAPH
 #include <fmt/core.h>
 
-#include <chrono>
 #include <opdock/opdock.hpp>
 #include <opdock/plugin.hpp>
+
+#include "timing.hpp"
 
 namespace {
 
 using namespace opdock;
-
-/// The best time of one call, in nanoseconds, over batches of `batch` calls for half a second.
-double nanoseconds(int batch, const auto& work) {
-  using Clock = std::chrono::steady_clock;
-  auto best = Clock::duration::max();
-  for (const auto end = Clock::now() + std::chrono::milliseconds(500); Clock::now() < end;) {
-    const auto start = Clock::now();
-    for (int i = 0; i < batch; ++i) work();
-    best = std::min(best, Clock::now() - start);
-  }
-  return std::chrono::duration<double, std::nano>(best).count() / batch;
-}
 
 Tensor ramp(int64_t size) {
   std::vector<float> values(size);

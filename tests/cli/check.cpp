@@ -56,6 +56,8 @@ BOOST_AUTO_TEST_CASE(finds_each_fault_and_names_the_op) {
       {"garbled_sample", "float32(3)"},
       {"wrong_sample", "refuses its own sample"},
       {"ignores_strides", "gives another result"},
+      {"undeclared_callee", "invokes neg without declaring it"},
+      {"missing_callee", "there is no op absent"},
       {"aborts_if_empty", "Aborted"},
       {"aborts_on_int16", "int16"}};
   for (const auto& [op, symptom] : faults) {

@@ -61,6 +61,24 @@ BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_FIXTURE_TEST_SUITE(exec, WithArrays)
 
+BOOST_AUTO_TEST_CASE(attributes_are_read_as_their_op_declares_them) {
+  BOOST_TEST(output_of("opdock exec matmul x.npy x.npy --attr transpose_b=true --attr alpha=2") ==
+             "[[ 28.  64.]\n [ 64. 154.]]\n");
+  BOOST_TEST(output_of("opdock exec reshape ints.npy --attr sizes=1,-1") == "[[ 4  0 -2]]\n");
+  BOOST_TEST(output_of("opdock exec unique ints.npy --outputs 1") == "[ 4  0 -2]\n");
+  BOOST_TEST(fails("opdock exec softmax x.npy --attr dim=1", "its attributes are axis: int = -1"));
+  BOOST_TEST(fails("opdock exec softmax x.npy --attr axis=0.5", "must be of type int"));
+  BOOST_TEST(fails("opdock exec softmax x.npy --attr axis", "NAME=VALUE", 2));
+  BOOST_TEST(fails("opdock exec softmax x.npy --attr axis=0 --attr axis=1", "given twice", 2));
+  BOOST_TEST(fails("opdock exec add x.npy --absent 0", "input 0 is left out"));
+
+  BOOST_TEST(contains(output_of("opdock ops softmax"), "attribute:  axis: int = -1"));
+  const json dense = json::parse(output_of("opdock ops xw_plus_b --json"))[0];
+  BOOST_TEST(dense["uses"] == json::array({"matmul"}));
+  BOOST_TEST(dense["attributes"][1] ==
+             json::parse(R"({"name":"transpose_w","type":"int","required":false,"default":0})"));
+}
+
 BOOST_AUTO_TEST_CASE(each_spelling_finds_the_op) {
   save_array("one.npy", Tensor::scalar(1.0));
   for (const std::string op : {"transform_strict/29", "transform_strict/tanh", "tanh"}) {

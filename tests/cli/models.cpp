@@ -315,6 +315,18 @@ BOOST_AUTO_TEST_CASE(carries_an_override_and_the_op_beneath) {
   BOOST_TEST(op["overrides"] == json::array({"shape"}));
 }
 
+BOOST_AUTO_TEST_CASE(carries_the_plugins_of_the_ops_that_an_op_uses) {
+  GraphFile graph;
+  const int two = graph.constant("two", Tensor::of<float>({2}, {1, 1}));
+  graph.node("y", "acme.lora", {two, two, two, two}, {.params = {0.25}});
+  graph.save("model.fb");
+  const std::string plugin = " --plugin '" + library("layers") + "'";
+  BOOST_TEST(contains(output_of("opdock inspect model.fb" + plugin), "layers  uses matmul"));
+  output_of("opdock bundle model.fb made" + plugin);
+  BOOST_TEST(listing("made/lib/opdock") == (Words{"liblinalg.so", "plugin001_liblayers.so"}));
+  BOOST_TEST(contains(output_of("made/bin/opdock run made/model.fb"), "[[6.]]"));
+}
+
 BOOST_AUTO_TEST_CASE(holds_the_plugins_that_are_asked_for_too) {
   output_of("opdock bundle sums.fb made --with random");
   BOOST_TEST(listing("made/lib/opdock") == (Words{"libarithmetic.so", "librandom.so"}));

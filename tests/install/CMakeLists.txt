@@ -23,6 +23,7 @@ add_install_test(fetch_content fetch_content
 # What each program must print. A folder that is not named here holds a plugin.
 set(digits_prints "357 of 360 correct")
 set(dlpack_prints "now 36.*sum to 14 and 77")
+set(pipeline_prints "scores: -1.3422 -0.0192")
 set(embed_prints "row: 2.9584.*: -4.0.*shows a 7")
 
 add_install_test(program_by_pkg_config program_by_pkg_config "${embed_prints}")
@@ -35,6 +36,7 @@ endforeach()
 set(c_plugin_call plain.halve "[10.  10.5 11.  11.5]]]")
 set(elementwise_call "acme.midpoint --scalar 1" "[10.5 11.  11.5 12. ]")
 set(fold_call "acme.peak_to_peak --axes 0,1" "[20. 20. 20. 20.]")
+set(layers_call "acme.rms_norm --attr epsilon=0.5" "[[[0.         0.5        1.         1.5       ]")
 set(override_call transform_strict/29 "[0.        0.7777778 0.984127  1.       ]")
 set(soft_clip_call "acme.soft_clip --params 3" "2.1818182 2.25      2.30769")
 set(whole_tensor_call "signals.moving_average --params 0.5" "[[[ 0.     0.5    1.25   2.125]")

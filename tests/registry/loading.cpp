@@ -2,6 +2,7 @@
 #include <cfenv>
 #include <cstdlib>
 #include <limits>
+#include <opdock/compose.hpp>
 #include <thread>
 
 #include "fixtures.hpp"
@@ -286,6 +287,12 @@ static void check_frozen_plugin(const std::string& compiler) {
     BOOST_TEST(identical(task(x), matrix({1, 3, 3, 7})));
   });
   BOOST_TEST(throws([&] { task(x.reshape({4})); }, "needs a matrix, but got shape [4]"));
+  const auto all_three = [](const Call& call) {
+    const Value totals = call.invoke("frozen.running_totals", call.input(0));
+    const Value sums = call.invoke("frozen.scaled_sum", {totals, call.input(0)}, {.params = {0.5}});
+    return call.invoke("frozen.sum_of_squares", sums, {.axes = {0}});
+  };
+  BOOST_TEST(identical(compose(all_three, registry)(x), Tensor::of<float>({10, 36.5})));
 }
 
 BOOST_AUTO_TEST_CASE(a_plugin_of_release_1_0_built_by_gcc_runs) { check_frozen_plugin("g++"); }

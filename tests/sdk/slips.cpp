@@ -1,6 +1,6 @@
 // Slips of a plugin's author that do what was meant. Those that stop the build are in
 // install/refused.cpp.
-#include <opdock/plugin.hpp>
+#include <opdock/compose.hpp>
 #include <opdock/registry.hpp>
 
 #include "support/support.hpp"
@@ -145,6 +145,22 @@ BOOST_AUTO_TEST_CASE(a_kernel_may_be_noexcept_and_list_its_pointers_in_any_order
   const std::vector<Tensor> results = op.run({floats({7.5}), floats({2})});
   BOOST_TEST(identical(results[0], floats({5.5})));
   BOOST_TEST(identical(results[1], Tensor::of<int32_t>({7})));
+}
+
+BOOST_AUTO_TEST_CASE(a_kernel_keeps_every_byte_of_a_state_with_padding_and_arrays) {
+  struct State {
+    int64_t first = -1;
+    int32_t short_one = -1;
+    std::array<std::array<int64_t, 6>, 3> table{{{-1}}};
+    bool flag = true;
+  };
+  const OpClass op = compose([](const Call& call) {
+    const Value y = call.allocate(DType::int64, {});
+    call.run({}, {y},
+             [state = State{}](const Run& /*run*/, int64_t* out) { *out = state.table[0][0]; });
+    return y;
+  });
+  BOOST_TEST(identical(op(Args{}), Tensor::scalar(int64_t{-1})));
 }
 
 BOOST_AUTO_TEST_SUITE_END()

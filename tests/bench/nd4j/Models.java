@@ -163,6 +163,11 @@ public class Models {
         "logits", mobileConv(x, "head", 1).mean(1, 2), weight("fc.weight"), weight("fc.bias"));
   }
 
+  static void shortChain() {
+    SDVariable a = sd.placeHolder("a", DataType.FLOAT, -1);
+    sd.math.tanh("output", a.mul(sd.placeHolder("b", DataType.FLOAT, -1)).add(a));
+  }
+
   static void lstm() throws IOException {
     SDVariable x = sd.placeHolder("sequence", DataType.FLOAT, -1, -1, 64);
     for (String p : new String[] {"lstm0.", "lstm1."}) {
@@ -181,6 +186,7 @@ public class Models {
   public static void main(String[] args) throws Exception {
     weights = Path.of(args[1]);
     switch (args[0]) {
+      case "chain3" -> shortChain();
       case "chain8" -> chain(true);
       case "chain8_arith" -> chain(false);
       case "resnet18_api" -> resnet18();

@@ -122,6 +122,9 @@ OPDOCK_PLUGIN("faulty", "1.0", ops) {
     if (call.input(0).dtype() == DType::int16) std::abort();
     return call.input(0);
   });
+  const auto negate = [](const Call& call) { return call.invoke("neg", call.inputs()); };
+  ops.op("undeclared_callee", negate);
+  ops.op("missing_callee", negate).uses("neg", "absent");
   ops.op("needs_a_sample", [](const Call& call) { return call.constant(call.iarg(0)); });
   ops.op("always_declines", {Category::transform_strict, 29}, [](const Call&) { decline(); })
       .overrides();
