@@ -55,7 +55,8 @@ set(running base/mutex.cpp base/pool.cpp base/threads.cpp
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   set(compact -fno-inline-functions -fno-ipa-cp --param=inline-unit-growth=0 -fno-align-functions
     -fno-align-jumps -fno-align-labels -fno-align-loops -fno-reorder-blocks-and-partition)
-  set_source_files_properties(${planning} graph/executor.cpp graph/values.cpp tensor/sweeps.cpp
+  set_source_files_properties(${planning} graph/executor.cpp graph/graph.cpp graph/values.cpp
+    tensor/sweeps.cpp
     PROPERTIES COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:${compact}>")
   set_source_files_properties(${running} PROPERTIES COMPILE_OPTIONS "-O2;-fno-lto")
   # Their loops must vectorise.

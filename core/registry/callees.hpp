@@ -9,7 +9,9 @@ namespace opdock::detail {
 
 /// True if the op, or one beneath it, may invoke others.
 inline bool uses_ops(const Binding& op) {
-  return !op.op->uses.empty() || (op.beneath && uses_ops(*op.beneath));
+  for (const Binding* layer = &op; layer != nullptr; layer = layer->beneath.get())
+    if (!layer->op->uses.empty()) return true;
+  return false;
 }
 
 /// The ops that one op may invoke, at any depth, as a registry had them at one moment.

@@ -25,14 +25,18 @@ std::string detail::load_failures(const Registry& registry) {
   return text;
 }
 
-std::optional<OpClass> Registry::State::handle(detail::Table::Entry entry) {
+[[gnu::always_inline]] inline std::optional<OpClass> Registry::State::handle(
+    detail::Table::Entry entry) {
   if (!entry) return std::nullopt;
-  if (detail::uses_ops(*entry)) [[unlikely]] {
-    detail::Table::Entry& known = derived.handles[entry.get()];
-    if (!known) known = with_callees(*entry);
-    entry = known;
-  }
+  if (detail::uses_ops(*entry)) [[unlikely]]
+    entry = linked(*entry);
   return detail::Access::wrap<OpClass>(std::move(entry));
+}
+
+[[gnu::noinline]] detail::Table::Entry Registry::State::linked(const detail::Binding& op) {
+  detail::Table::Entry& known = derived.handles[&op];
+  if (!known) known = with_callees(op);
+  return known;
 }
 
 [[gnu::cold]] detail::Table::Entry Registry::State::with_callees(const detail::Binding& op) {

@@ -21,9 +21,13 @@ struct Registry::State {
   /// The plugin of that file, under whatever name it was loaded; else `load`.
   Loaded load_once(const std::filesystem::path& given, detail::Mapping mapping);
 
-  /// The handle for an entry of the table, if that is not null. These two need `mutex` held.
-  std::optional<OpClass> handle(detail::Table::Entry entry);
+  // These three need `mutex` held.
+
+  /// The handle for an entry of the table, if that is not null.
+  inline std::optional<OpClass> handle(detail::Table::Entry entry);
+  /// A copy of a binding that has its callees; `linked` keeps it for later lookups.
   detail::Table::Entry with_callees(const detail::Binding& op);
+  detail::Table::Entry linked(const detail::Binding& op);
 
   std::string why_missing(std::string_view op);
 

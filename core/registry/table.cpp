@@ -77,7 +77,7 @@ Table::Entry Table::find(Key key) const {
   return found == by_key_.end() ? nullptr : found->second;
 }
 
-Table::Entry Table::find(Category category, std::string_view name) const {
+[[gnu::flatten]] Table::Entry Table::find(Category category, std::string_view name) const {
   if (const auto found = by_name_.find(name); found != by_name_.end())
     for (const Slot* slot : found->second)
       if (slot->first.category == category) return slot->second;

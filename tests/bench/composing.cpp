@@ -24,9 +24,9 @@ void print(std::string_view work, double target, std::array<double, 2> times) {
 void report(std::string_view work, double target, int batch, const auto& ours,
             const auto& baseline) {
   std::array best{HUGE_VAL, HUGE_VAL};
-  for (int turn = 0; turn < 4; ++turn)
-    best = {std::min(best[0], nanoseconds(batch, ours)),
-            std::min(best[1], nanoseconds(batch, baseline))};
+  for (int turn = 0; turn < 200; ++turn)
+    best = {std::min(best[0], batch_nanoseconds(batch, ours)),
+            std::min(best[1], batch_nanoseconds(batch, baseline))};
   print(work, target, best);
 }
 
@@ -97,11 +97,8 @@ void time_lengths(const char* path) {
   for (int round = 0; round < 8; ++round)
     for (size_t call = 0; call < calls.size(); ++call)
       for (const int side : {0, 1}) {
-        const auto start = std::chrono::steady_clock::now();
-        (side == 0 ? forgetful : mindful).run(calls[call]);
-        const std::chrono::duration<double, std::nano> taken =
-            std::chrono::steady_clock::now() - start;
-        best[call][side] = std::min(best[call][side], taken.count());
+        const auto run = [&] { (side == 0 ? forgetful : mindful).run(calls[call]); };
+        best[call][side] = std::min(best[call][side], batch_nanoseconds(1, run));
       }
   std::array<double, 2> mean{};
   for (const auto& times : best)

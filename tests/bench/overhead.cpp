@@ -12,6 +12,17 @@ namespace {
 
 using namespace opdock;
 
+/// The best time of one call, in nanoseconds, over batches of `batch` calls for half a second.
+double nanoseconds(int batch, const auto& work) {
+  double best = HUGE_VAL;
+  for (double spent = 0; spent < 5e8;) {
+    const double time = batch_nanoseconds(batch, work);
+    best = std::min(best, time);
+    spent += time * batch;
+  }
+  return best;
+}
+
 Tensor ramp(int64_t size) {
   std::vector<float> values(size);
   for (int64_t i = 0; i < size; ++i) values[i] = static_cast<float>(i % 1000) / 500 - 1;
