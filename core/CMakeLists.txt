@@ -53,8 +53,7 @@ set(running base/mutex.cpp base/pool.cpp base/threads.cpp
   engine/fold_driver.cpp engine/map_driver.cpp engine/op_class.cpp engine/prepared.cpp
   engine/program.cpp engine/recent_calls.cpp engine/task_driver.cpp)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
-  set(compact -fno-inline-functions -fno-ipa-cp --param=inline-unit-growth=0 -fno-align-functions
-    -fno-align-jumps -fno-align-labels -fno-align-loops -fno-reorder-blocks-and-partition)
+  set(compact -specs=${CMAKE_CURRENT_SOURCE_DIR}/cmake/compact.specs) # As above, for clang's tools.
   set_source_files_properties(${planning} graph/executor.cpp graph/graph.cpp graph/values.cpp
     tensor/sweeps.cpp
     PROPERTIES COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:${compact}>")

@@ -77,32 +77,35 @@ void place(const AttributeSpec& spec, std::optional<Attribute>& value, Positions
 
 }  // namespace
 
-Arguments::Arguments(const Op& op, const Args& given)
+Arguments::Arguments(const Binding& op, const Args& given)
     : params(given.params),
       iargs(given.iargs),
       bargs(given.bargs.begin(), given.bargs.end()),
-      op_(op),
+      op_(op.declaring_op()),
       named_(given.attributes),
-      takes_any_(op.attributes.empty() && op.has(OD_ANY_ATTRIBUTES)),
-      values_(op.attributes.size()) {
+      takes_any_(op_.attributes.empty() && op_.has(OD_ANY_ATTRIBUTES)),
+      values_(op_.attributes.size()) {
   if (takes_any_) return;
   for (const auto& [label, value] : named_) {
-    const auto spec = std::ranges::find(op.attributes, label, &AttributeSpec::name);
-    if (spec == op.attributes.end())
-      throw_error("it has no attribute '{}'; {}", label, declared_text(op).c_str());
-    if (!(values_[spec - op.attributes.begin()] = converted(value, spec->type)))
+    const auto spec = std::ranges::find(op_.attributes, label, &AttributeSpec::name);
+    if (spec == op_.attributes.end())
+      throw_error("it has no attribute '{}'; {}", label, declared_text(op_).c_str());
+    std::optional<Attribute>& typed = values_[spec - op_.attributes.begin()];
+    typed = converted(value, spec->type);
+    if (!typed)
       throw_error("attribute '{}' must be of type {}, but is {}; {}", label, name(spec->type),
-                  value_text(value), declared_text(op).c_str());
+                  value_text(value), declared_text(op_).c_str());
   }
-  place_all();
+  // An override that only inherits attributes may be older than they are, and have other defaults.
+  place_all(&op_ == op.op || !named_.empty());
 }
 
-void Arguments::place_all() {
-  Positions floats(params, true);
+void Arguments::place_all(bool is_complete) {
+  Positions floats(params, is_complete);
   // Some ops tell their forms apart by the number of integers, so those given alone stay as they
   // are.
-  Positions integers(iargs, iargs.empty() || !named_.empty());
-  Positions bools(bargs, true);
+  Positions integers(iargs, is_complete && (iargs.empty() || !named_.empty()));
+  Positions bools(bargs, is_complete);
   for (size_t i = 0; i < values_.size(); ++i) {
     const AttributeSpec& spec = op_.attributes[i];
     const bool is_single =
@@ -113,7 +116,7 @@ void Arguments::place_all() {
     } else if (is_single || spec.type == AttributeType::integers) {
       place(spec, values_[i], spec.type == AttributeType::boolean ? bools : integers);
     }
-    if (spec.is_required && !values_[i])
+    if (is_complete && spec.is_required && !values_[i])
       throw_error("it needs the attribute '{}'; {}", spec.name, declared_text(op_).c_str());
   }
 }

@@ -10,7 +10,7 @@ class Arguments {
  public:
   /// Throws Error for an attribute that is unknown, of the wrong type, given twice or missing.
   /// `op` and `given` must outlive this.
-  Arguments(const Op& op, const Args& given);
+  Arguments(const Binding& op, const Args& given);
 
   /// The attribute's value, if it has one. Throws if the op does not declare it.
   std::optional<Attribute> find(std::string_view name);
@@ -22,7 +22,8 @@ class Arguments {
   Shape iargs, bargs;
 
  private:
-  void place_all();
+  /// With `is_complete`, defaults fill their positions, and a required attribute must be there.
+  void place_all(bool is_complete);
 
   const Op& op_;
   const Attributes& named_;

@@ -54,7 +54,7 @@ HostCall::HostCall(Builder& builder, std::shared_ptr<const Origin> origin, const
     : od_call{}, builder_(builder), origin_(std::move(origin)), request_(request) {
   const Args& args = request.args;
   try {
-    arguments_.emplace(origin_->op->declaring_op(), args);
+    arguments_.emplace(*origin_->op, args);
   } catch (const Error& error) {
     origin_->fail(error.what());
   }
@@ -104,6 +104,7 @@ std::optional<std::vector<Output>> HostCall::make() {
   return std::move(results_);
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is moved, by way of the allocator.
 const od_value* HostCall::hold(View held, std::optional<View> unrounded) {
   HostValue& value = values_.emplace_front(std::move(held));
   value.unrounded = std::move(unrounded);

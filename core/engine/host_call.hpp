@@ -70,6 +70,7 @@ class HostCall : public od_call {
   void note_write(const View& target);
   std::shared_ptr<Kernel> adopt(const od_kernel& given) const;
   const od_attribute* lend_attribute(const char* name, AttributeType type);
+  Args own_arguments_for(const Binding& callee);
   od_values call_op(const char* name, od_values given, const od_arguments* arguments);
 
   Builder& builder_;

@@ -74,6 +74,25 @@ const od_attribute* HostCall::lend_attribute(const char* label, AttributeType ty
   return &(lent.shown = {lent.name.c_str(), static_cast<int32_t>(type), data, count});
 }
 
+Args HostCall::own_arguments_for(const Binding& callee) {
+  Args args = request_.args;
+  if (&callee != origin_->op->beneath.get()) args.outputs = 0;
+  const std::vector<AttributeSpec>& theirs = callee.declaring_op().attributes;
+  const std::vector<AttributeSpec>& ours = origin_->op->op->attributes;
+  if (theirs.empty()) {
+    args.params = arguments_->params;
+    args.iargs = arguments_->iargs;
+    args.bargs.assign(arguments_->bargs.begin(), arguments_->bargs.end());
+  }
+  args.attributes.clear();
+  for (const AttributeSpec& spec : theirs)
+    if (request_.args.attributes.contains(spec.name) ||
+        std::ranges::count(ours, spec.name, &AttributeSpec::name) > 0)
+      if (std::optional<Attribute> value = arguments_->find(spec.name))
+        args.attributes.emplace(spec.name, *std::move(value));
+  return args;
+}
+
 od_values HostCall::call_op(const char* name, od_values given, const od_arguments* arguments) {
   // A null input may be what an earlier failure gave.
   if (failure_) std::rethrow_exception(failure_);
@@ -86,13 +105,9 @@ od_values HostCall::call_op(const char* name, od_values given, const od_argument
   if (arguments != nullptr) {
     read_arguments(copy_sized(arguments), args, request);
   } else {
-    args = request_.args;
+    args = own_arguments_for(*callee);
     request.scalar = request_.scalar;
     request.tensors = request_.tensors;
-    std::erase_if(args.attributes, [&](const auto& named) {
-      return std::ranges::count(callee->declaring_op().attributes, named.first,
-                                &AttributeSpec::name) == 0;
-    });
   }
   std::vector<const od_value*>& handles = lent_results_.emplace_front();
   for (View& output : builder_.invoke(callee, request)) handles.push_back(hold(std::move(output)));

@@ -139,9 +139,9 @@ void LikeCalls::note(const Call& call, size_t first_step, size_t first_buffer,
   for (const View& view : call.inputs) {
     const Buffer& buffer = work_.buffers[view.buffer];
     inputs.push_back({view, buffer.extent, misalignment_of(buffer), {}});
-    if (std::ranges::count(read, view.buffer) > 0 &&
-        !(inputs.back().elements = elements_of(buffer)))
-      return;
+    if (std::ranges::count(read, view.buffer) == 0) continue;
+    inputs.back().elements = elements_of(buffer);
+    if (!inputs.back().elements) return;
   }
   std::vector<Noted>& bucket = by_hash_[hash_of(call)];
   if (bucket.size() == most_for_each_hash) return;

@@ -44,7 +44,7 @@ bool is_tiny(const Step& step, const std::vector<Buffer>& buffers) {
 }  // namespace
 
 /// For each step from `first_step` on, whether it needs no input. A buffer that several steps write
-/// is constant only if none of them does.
+/// is constant only if none of them does, and no step of the run reads it in between.
 Few<bool, 16> Precomputer::constant_steps(size_t first_step, size_t first_buffer) const {
   Few<bool, 16> is_constant(work_.steps.size() - first_step, true);
   Few<bool, 16> varies(work_.buffers.size() - first_buffer);
@@ -54,19 +54,27 @@ Few<bool, 16> Precomputer::constant_steps(size_t first_step, size_t first_buffer
     return buffer < first_buffer ? work_.buffers[buffer].kind != Buffer::Kind::constant
                                  : varies[buffer - first_buffer];
   };
+  const auto is_own = [&](const View& view) {
+    return static_cast<size_t>(view.buffer) >= first_buffer;
+  };
   for (bool changed = true; std::exchange(changed, false);) {
+    Few<bool, 16> is_read_by_run(varies.size());
+    const auto is_too_late = [&](const View& write) {
+      return is_variable(write) || is_read_by_run[write.buffer - first_buffer];
+    };
     for (size_t i = 0; i < is_constant.size(); ++i) {
       const Step& step = work_.steps[first_step + i];
-      if (!is_constant[i] ||
-          ((step.flags() & OD_DRAWS) == 0 && (options_.includes_sources || !step.reads.empty()) &&
-           std::none_of(step.reads.begin(), step.reads.end(), is_variable) &&
-           std::none_of(step.writes.begin(), step.writes.end(), is_variable)))
+      if (is_constant[i] && (step.flags() & OD_DRAWS) == 0 &&
+          (options_.includes_sources || !step.reads.empty()) &&
+          std::ranges::none_of(step.reads, is_variable) &&
+          std::ranges::all_of(step.writes, is_own) &&
+          std::ranges::none_of(step.writes, is_too_late))
         continue;
-      is_constant[i] = false;
-      changed = true;
+      changed |= std::exchange(is_constant[i], false);
       for (const View& write : step.writes)
-        if (static_cast<size_t>(write.buffer) >= first_buffer)
-          varies[write.buffer - first_buffer] = true;
+        if (is_own(write)) varies[write.buffer - first_buffer] = true;
+      for (const View& read : step.reads)
+        if (is_own(read)) is_read_by_run[read.buffer - first_buffer] = true;
     }
   }
   return is_constant;

@@ -86,7 +86,7 @@ class Program {
   Tensor result(size_t index, Tensors inputs, Tensors outputs) const;
 
  private:
-  struct Stage {
+  struct Stage {  // NOLINT(bugprone-exception-escape): moving a Few allocates nothing.
     std::unique_ptr<Launch> launch;
     Origins origins;
   };

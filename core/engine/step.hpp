@@ -154,9 +154,12 @@ struct Step {
 
   Step() = default;
   Step(const Step&) = default;
-  Step(Step&&) noexcept = default;  // Else a vector of them would copy as it grows.
   Step& operator=(const Step&) = default;
+  // Else a vector of them would copy as it grows. Moving a Few allocates nothing.
+  // NOLINTBEGIN(bugprone-exception-escape)
+  Step(Step&&) noexcept = default;
   Step& operator=(Step&&) noexcept = default;
+  // NOLINTEND(bugprone-exception-escape)
 
   Kind kind = Kind::none;
   /// For a map or a fold, the reads all have one shape. A map writes one view of that shape, and a

@@ -49,6 +49,12 @@ Op copy_op(const od_op& given) {
   } catch (const Error& error) {
     throw_error("op '{}': {}", op.name, error.what());
   }
+  // A functor's members go by position, so one left out would displace the later ones.
+  for (const AttributeSpec& spec : op.attributes)
+    ensure(
+        (given.flags & OD_ALL_AS_FLOATS) == 0 || spec.fallback || spec.is_required,
+        "op '{}': attribute '{}' is a functor's member, so it needs a default or must be required",
+        op.name, spec.name);
   if (op.params.empty()) op.params = params_text(op.attributes);
   op.flags = given.flags;
   op.weights = given.weights;

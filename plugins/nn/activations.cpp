@@ -113,7 +113,7 @@ OPDOCK_PREPARING Value clipbyvalue(const Call& call) {
     };
     return map<WideNumbers>(ClipBetween{}, x, bound(1), bound(2));
   }
-  elementwise::ClipByValue clip{call.param(0), call.param(1)};
+  elementwise::ClipByValue clip{call.attribute<double>("low"), call.attribute<double>("high")};
   require(clip.lo <= clip.hi, "low must not be above high, but they are {} and {}", clip.lo,
           clip.hi);
   clip.prepare(call);

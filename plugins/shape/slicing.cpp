@@ -215,7 +215,7 @@ OPDOCK_PREPARING void add_slicing(Ops& ops) {
   ops.op("split", split)
       .doc("x in equal parts along an axis, which may also be a scalar input before or after x")
       .attribute<int64_t>("count")
-      .attribute("axis", 0)
+      .optional_attribute<int64_t>("axis")
       .sample("float32[2,6] --iargs=3,1");
   ops.op("split_v", split_v)
       .doc("x along an axis in parts of the sizes in the second input; one -1 takes the rest")

@@ -14,7 +14,7 @@ std::atomic<int> factories, packings;
 std::atomic<const float*> packed_weights;
 
 /// w times `factor`, which a factory may choose by the shape of x.
-Value packed(const Call& call, const Value& w, auto factor) {
+Value packed(const Call& call, const Value& w, const auto& factor) {
   const Value result = call.allocate(DType::float32, w.shape());
   call.run({w}, {result},
            [size = w.size(), factor](const Run& /*run*/, const float* in, float* out) {

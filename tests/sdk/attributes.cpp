@@ -138,6 +138,10 @@ BOOST_AUTO_TEST_CASE(a_declaration_is_checked_when_it_is_loaded) {
   };
   BOOST_TEST(throws([&] { declare("a", "a"); }, "op 'line': attribute 'a' is declared twice"));
   BOOST_TEST(throws([&] { declare("a", "b=c"); }, "cannot name an attribute"));
+  const auto optional_member = [](Ops& ops) {
+    ops.map<Line, Types<float>>("line").optional_attribute<double>("slope");
+  };
+  BOOST_TEST(throws([&] { registry.add("bad", optional_member); }, "needs a default"));
 }
 
 BOOST_AUTO_TEST_CASE(a_functors_members_take_them_in_order) {
@@ -163,6 +167,36 @@ BOOST_AUTO_TEST_CASE(a_composed_op_takes_those_that_it_asks_for_or_declares) {
                     "'by', which it does not declare"));
 }
 
+BOOST_AUTO_TEST_CASE(an_override_that_declares_none_gets_no_argument_that_was_not_given) {
+  registry.add("older", [](Ops& ops) {
+    const auto scaled = [](const Call& call) { return call.input(0) * call.param(0, 5); };
+    ops.op("thresholdedrelu", scaled).overrides();
+  });
+  const OpClass op = registry.at("thresholdedrelu");
+  BOOST_TEST(identical(op(x), matrix({5, 10, 15, 20})));
+  BOOST_TEST(identical(op(x, {.attributes = {{"threshold", 2}}}), matrix({2, 4, 6, 8})));
+}
+
+BOOST_AUTO_TEST_CASE(forwarding_passes_on_names_and_defaults_as_the_callee_takes_them) {
+  registry.add("wrappers", [](Ops& ops) {
+    const auto to = [](const char* callee) {
+      return [=](const Call& call) { return call.forward(callee, call.inputs()).back(); };
+    };
+    ops.op("times", [](const Call& call) { return call.input(0) * call.param(0, 1); });
+    ops.op("by_position", to("times")).attribute("factor", 3.0).uses("times");
+    ops.op("by_name", to("thresholdedrelu"))
+        .attribute("unused", "")
+        .attribute("threshold", 2.5)
+        .uses("thresholdedrelu");
+    ops.op("places", to("top_k")).uses("top_k");
+  });
+  BOOST_TEST(identical(registry.at("by_position")(x), matrix({3, 6, 9, 12})));
+  BOOST_TEST(identical(registry.at("by_position")(x, {.attributes = {{"factor", 2}}}),
+                       matrix({2, 4, 6, 8})));
+  BOOST_TEST(identical(registry.at("by_name")(x), matrix({0, 0, 3, 4})));
+  BOOST_TEST(registry.at("places")(x, {.outputs = 1}).to_vector<int64_t>() == (Shape{1, 1}));
+}
+
 BOOST_AUTO_TEST_CASE(standard_ops_take_their_arguments_by_name) {
   const auto by_name = [&](const char* op, Tensors inputs, const Attributes& named) {
     return registry.at(op).run(inputs, {.attributes = named}).at(0);
@@ -171,6 +205,10 @@ BOOST_AUTO_TEST_CASE(standard_ops_take_their_arguments_by_name) {
   const Tensor flat = Tensor::of<float>({1, 2, 3, 4});
   BOOST_TEST(identical(by_name("matmul", {x, x}, {{"transpose_b", true}, {"alpha", 2}}),
                        matrix({10, 22, 22, 50})));
+  BOOST_TEST(identical(by_name("split", {x, Tensor::scalar(1)}, {{"count", 2}}),
+                       Tensor::of<float>({1, 3}, {2, 1})));
+  BOOST_TEST(
+      throws([&] { by_name("clipbyvalue", x, {{"high", 1}}); }, "needs the attribute 'low'"));
   BOOST_TEST(identical(by_name("reshape", x, {{"sizes", -1}}), flat));
   BOOST_TEST(identical(by_name("cumsum", x, {{"axes", 1}}), matrix({1, 3, 3, 7})));
   BOOST_TEST(identical(by_name("clip_by_value", x, {{"hi", 2}}), matrix({1, 2, 2, 2})));

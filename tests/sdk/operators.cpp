@@ -52,6 +52,8 @@ BOOST_AUTO_TEST_CASE(a_number_takes_the_type_beside_it) {
   const Tensor half = list<float>({300}).astype(DType::float16);
   BOOST_TEST(identical(apply(FORMULA(1 / (a * a) * 90000), half),
                        list<float>({1}).astype(DType::float16)));
+  BOOST_TEST(identical(apply(FORMULA(a == 0.1), list<double>({0.1}).astype(DType::float16)),
+                       list<bool>({true})));
   BOOST_TEST(identical(apply(FORMULA(a + 0.1), list<double>({0})), list<double>({0.1})));
   BOOST_TEST(identical(apply(FORMULA(a + 1), list<int8_t>({127})), list<int8_t>({-128})));
   BOOST_TEST(identical(apply(FORMULA(a + 1), list<int64_t>({int64_t{1} << 60})),

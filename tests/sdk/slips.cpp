@@ -147,6 +147,17 @@ BOOST_AUTO_TEST_CASE(a_kernel_may_be_noexcept_and_list_its_pointers_in_any_order
   BOOST_TEST(identical(results[1], Tensor::of<int32_t>({7})));
 }
 
+BOOST_AUTO_TEST_CASE(a_tensor_that_is_set_twice_shows_each_value_in_its_turn) {
+  const OpClass op = compose([](const Call& call) {
+    const Value reused = call.allocate(DType::float32, {2});
+    reused.assign(call.constant(1));
+    const Value y = call.input(0) + reused;
+    reused.assign(call.constant(100));
+    return y + reused;
+  });
+  BOOST_TEST(identical(op(Tensor::of<float>({-1, 2})), Tensor::of<float>({100, 103})));
+}
+
 BOOST_AUTO_TEST_CASE(a_kernel_keeps_every_byte_of_a_state_with_padding_and_arrays) {
   struct State {
     int64_t first = -1;

@@ -105,7 +105,7 @@ class NamedValue {
     } else if constexpr (std::integral<T>) {
       integers_.push_back(convert<int64_t>(value));
     } else if constexpr (detail::Text<T>) {
-      strings_.emplace_back(value);
+      strings_.emplace_back(std::string_view(value));
     } else if constexpr (std::same_as<T, Value>) {
       tensor_ = value.handle();
     } else {

@@ -190,7 +190,8 @@ class Call {
     return detail::invoke(call_, op.c_str(), in.handles(), args);
   }
 
-  /// The same with this call's own arguments, less the attributes that `op` does not have.
+  /// The same with this call's own arguments. Attributes go by name to an op that has those names,
+  /// and by position to one that declares none.
   OPDOCK_DETAIL_COLD std::vector<Value> forward(const std::string& op,
                                                 const CalleeInputs& in) const {
     return detail::invoke(call_, op.c_str(), in.handles(), nullptr);

@@ -71,17 +71,19 @@ OPDOCK_PREPARING DType type_beside(const Value& x, Number number, DType fraction
   }
 }
 
+/// A number keeps the digits that a half float lacks, unless it `rounds`.
 template <class Operand>
-Value operand_as(const Value& beside, const Operand& operand, DType type) {
+Value operand_as(const Value& beside, const Operand& operand, DType type, bool rounds) {
   if constexpr (std::same_as<Operand, Value>) {
     return operand.as(compute_type(type));
   } else {
-    return Call(beside.call()).constant(operand).as(compute_type(type));
+    const Value number = Call(beside.call()).constant(operand);
+    return (rounds ? number.as(type) : number).as(compute_type(type));
   }
 }
 
 template <class X, class Y>
-const Value& value_among(const X& x, const Y& y) {
+Value value_among(const X& x, const Y& y) {
   if constexpr (std::same_as<X, Value>) {
     return x;
   } else {
@@ -92,7 +94,7 @@ const Value& value_among(const X& x, const Y& y) {
 template <class List, class F, class X, class Y>
 OPDOCK_PREPARING Value operate(const X& x, const Y& y) {
   constexpr bool compares = std::same_as<List, WideTypes>;
-  const Value& value = value_among(x, y);
+  const Value value = value_among(x, y);
   const auto type_for = [&](const auto& other) {
     if constexpr (std::same_as<List, Floats>) {
       DType type = value.dtype();
@@ -108,7 +110,8 @@ OPDOCK_PREPARING Value operate(const X& x, const Y& y) {
   } else {
     type = type_for(x);
   }
-  const Value result = map<List>(F{}, operand_as(value, x, type), operand_as(value, y, type));
+  const Value result =
+      map<List>(F{}, operand_as(value, x, type, compares), operand_as(value, y, type, compares));
   return compares ? result : store_as(result, type);
 }
 

@@ -23,7 +23,7 @@ class [[gnu::abi_tag("sdk1")]] OpSpec {
   /// Declares an attribute, whose type is that of its default: a number, a bool, a string, or a
   /// list of numbers or strings. A call may also give it by position; see od_declaration.
   template <class T>
-  OPDOCK_DETAIL_COLD OpSpec& attribute(std::string_view name, T fallback) {
+  OPDOCK_DETAIL_COLD OpSpec& attribute(std::string_view name, const T& fallback) {
     return declare({name, fallback}, OD_DEFAULTED);
   }
   template <class T>
