@@ -4,7 +4,7 @@ set(core ${PROJECT_SOURCE_DIR}/core)
 file(GLOB readers CONFIGURE_DEPENDS ${core}/graph/*.cpp ${core}/formats/*.cpp ${core}/formats/*/*.cpp
   ${core}/io/*.cpp ${core}/tensor/nd4j_array.cpp)
 add_library(opdock_traced SHARED ${readers}
-  "$<FILTER:$<TARGET_OBJECTS:opdock>,EXCLUDE,/(graph/|io/|nd4j_array)[^/]*$>")
+  "$<FILTER:$<TARGET_OBJECTS:opdock>,EXCLUDE,/(graph/|io/|formats/|formats/[^/]*/|nd4j_array)[^/]*$>")
 add_dependencies(opdock_traced opdock opdock_plugins)
 target_include_directories(opdock_traced PUBLIC ${PROJECT_SOURCE_DIR}/include ${core})
 target_include_directories(opdock_traced SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/core)
