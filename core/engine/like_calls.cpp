@@ -1,7 +1,5 @@
 #include "engine/like_calls.hpp"
 
-#include <boost/container_hash/hash.hpp>
-
 #include "engine/same_args.hpp"
 
 namespace opdock::detail {
@@ -13,10 +11,12 @@ constexpr size_t most_for_each_hash = 8;
 constexpr int64_t most_read_bytes = 256;
 
 size_t hash_of(const LikeCalls::Call& call) {
-  size_t hash = boost::hash_value(&call.op);
-  boost::hash_combine(hash, call.args.iargs);
-  for (const View& input : call.inputs)
-    boost::hash_range(hash, input.shape.begin(), input.shape.end());
+  auto hash = reinterpret_cast<size_t>(&call.op);
+  const auto mix = [&](DimsView numbers) {
+    for (const int64_t number : numbers) hash = (hash * 1000003) + static_cast<size_t>(number);
+  };
+  mix(call.args.iargs);
+  for (const View& input : call.inputs) mix(input.shape);
   return hash;
 }
 
