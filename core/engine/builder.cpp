@@ -7,7 +7,6 @@
 #include "engine/host_call.hpp"
 #include "engine/rewrites.hpp"
 #include "registry/callees.hpp"
-#include "registry/names.hpp"
 
 namespace opdock::detail {
 namespace {
@@ -94,7 +93,8 @@ std::vector<Output> Builder::call(std::shared_ptr<const Binding> op, const Reque
 /// Runs the factory of an op that no other has invoked.
 std::vector<Output> Builder::describe(const LikeCalls::Call& given, const OpClass& op,
                                       const std::string& node) {
-  const OpenCall whole{nullptr, work_.steps.size(), work_.buffers.size()};
+  const size_t first_step = work_.steps.size();
+  const size_t first_buffer = work_.buffers.size();
   const auto& [binding, inputs, args, types] = given;
   read_buffers_.clear();
   ensure(args.outputs >= 0, "{} outputs cannot be wanted", args.outputs);
@@ -111,13 +111,13 @@ std::vector<Output> Builder::describe(const LikeCalls::Call& given, const OpClas
   for (size_t k = 0; k < std::min(types.size(), results.size()); ++k) {
     if (!types[k] || *types[k] == results[k].view.dtype) continue;
     // The cast counts as the op's work.
-    calls_.push_back({std::make_shared<Origin>(Access::binding(op), node), whole.first_step,
-                      whole.first_buffer});
+    calls_.push_back(
+        {std::make_shared<Origin>(Access::binding(op), node), first_step, first_buffer});
     results[k].view = convert(results[k].view, *types[k], false);
     calls_.pop_back();
   }
   if (options_.pool != nullptr)
-    like_calls_.note(given, whole.first_step, whole.first_buffer, read_buffers_, results);
+    like_calls_.note(given, first_step, first_buffer, read_buffers_, results);
   return results;
 }
 

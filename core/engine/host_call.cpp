@@ -170,9 +170,11 @@ void HostCall::offer_values() {
   };
   allocate_like = [](od_call* call, const od_value* model, int32_t type, od_ints sizes) {
     return serve(call, [&](HostCall& self) {
-      ensure(sizes.count == std::ssize(view_of(model).shape),
-             "shape {} does not have the rank of {}", shape_of(sizes), view_of(model).shape);
-      return self.hold(self.builder_.allocate(DType(type), shape_of(sizes), &view_of(model)));
+      const View& like = view_of(model);
+      const Dims wanted = shape_of(sizes);
+      ensure(wanted.size() == like.shape.size(), "shape {} does not have the rank of {}", wanted,
+             like.shape);
+      return self.hold(self.builder_.allocate(DType(type), wanted, &like));
     });
   };
   view = [](od_call* call, const od_value* value, int64_t offset, const od_value* layout) {
@@ -266,9 +268,9 @@ void HostCall::offer_work() {
       const View& whole = view_of(value);
       const View& counted = view_of(count);
       ensure(axis >= 0 && axis < value->rank, "axis {} is out of range for {}", axis, whole.shape);
-      ensure(counted.dtype == DType::int64 && counted.size() == 1,
-             "a result's count must be one int64, but is {}",
-             to_text(counted.dtype, counted.shape));
+      if (counted.dtype != DType::int64 || counted.size() != 1)
+        throw_error("a result's count must be one int64, but is {}",
+                    to_text(counted.dtype, counted.shape));
       ensure(!self.origin_->op->op->has(OD_UPDATES_INPUTS),
              "an op that updates its inputs must know the sizes of its results");
       self.results_.push_back({whole, Cut{axis, counted, self.origin_}});

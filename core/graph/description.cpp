@@ -13,14 +13,6 @@ using detail::Variable;
 using Description = GraphDescription;
 using Words = std::vector<std::string>;
 
-std::vector<int> variables_named(const Model& model, const Words& names) {
-  if (names.empty()) return model.outputs;
-  std::vector<int> variables(names.size());
-  std::ranges::transform(names, variables.begin(),
-                         [&](const std::string& name) { return variable_named(model, name); });
-  return variables;
-}
-
 Description::Variable described(const Variable& variable) {
   using enum Description::Variable::Kind;
   const auto kind = variable.kind == Variable::Kind::computed   ? computed
@@ -68,7 +60,7 @@ void add_rehearsal(const Model& model, Description& found) {
 GraphDescription Graph::describe(const std::vector<std::string>& outputs) const {
   const Model& model = detail::model_of(*this);
   GraphDescription found;
-  found.outputs = variables_named(model, outputs);
+  found.outputs = outputs_named(model, outputs);
   for (const Variable& variable : model.variables) found.variables.push_back(described(variable));
 
   std::map<std::tuple<bool, std::string, std::string>, Words> blocked;  // Needed ones first.
@@ -104,7 +96,7 @@ GraphDescription Graph::describe(const std::vector<std::string>& outputs) const 
 std::vector<GraphWarning> Graph::saving_faults(const std::vector<std::string>& outputs) const {
   const Model& model = detail::model_of(*this);
   if (!model.find_faults) return {};
-  return model.find_faults(*this, needed_nodes(model, variables_named(model, outputs)));
+  return model.find_faults(*this, needed_nodes(model, outputs_named(model, outputs)));
 }
 
 }  // namespace opdock

@@ -22,12 +22,12 @@ StepTime step_time(const Origins& origins, double seconds) {
   const Origin* previous = nullptr;
   for (const auto& origin : origins) {
     if (origin.get() == previous) continue;
+    const char* const joint = previous == nullptr ? "" : " + ";
     const std::string& node = origin->root().node;
-    if (previous == nullptr || node != previous->root().node)
-      time.nodes.append(previous == nullptr ? "" : " + ").append(node);
-    if (previous == nullptr || node != previous->root().node ||
-        op_path(*origin) != op_path(*previous))
-      time.ops.append(previous == nullptr ? "" : " + ").append(op_path(*origin));
+    const std::string path = op_path(*origin);
+    const bool is_new_node = previous == nullptr || node != previous->root().node;
+    if (is_new_node) time.nodes += joint + node;
+    if (is_new_node || path != op_path(*previous)) time.ops += joint + path;
     previous = origin.get();
   }
   return time;

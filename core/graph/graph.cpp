@@ -129,11 +129,7 @@ void Graph::keep_plans(int count) const {
 NamedTensors Graph::run_any(const NamedTensors& inputs, detail::AnyEdition given) const {
   const detail::Current<RunOptions> current(given);
   const RunOptions& options = *current;
-  std::vector<int> wanted;
-  wanted.reserve(options.outputs.size());
-  for (const std::string& label : options.outputs)
-    wanted.push_back(variable_named(session_->model, label));
-  if (wanted.empty()) wanted = session_->model.outputs;
+  std::vector<int> wanted = outputs_named(session_->model, options.outputs);
   detail::ensure(!wanted.empty(), "the graph has no outputs of its own, so name those wanted");
   return session_->run(inputs, std::move(wanted), {}, options);
 }

@@ -24,6 +24,14 @@ int variable_named(const Model& model, const std::string& name) {
               listed(names_of(model, model.outputs)), suggest(name, all));
 }
 
+std::vector<int> outputs_named(const Model& model, const std::vector<std::string>& names) {
+  if (names.empty()) return model.outputs;
+  std::vector<int> variables;
+  variables.reserve(names.size());
+  for (const std::string& name : names) variables.push_back(variable_named(model, name));
+  return variables;
+}
+
 std::vector<bool> needed_nodes(const Model& model, const std::vector<int>& outputs) {
   std::vector<bool> needed(model.nodes.size());
   for (std::vector<int> pending = outputs; !pending.empty();) {

@@ -70,6 +70,9 @@ std::vector<std::string> names_of(const Model& model, const std::vector<int>& va
 /// Throws if there is none, and suggests others.
 int variable_named(const Model& model, const std::string& name);
 
+/// The variables of these names, or the model's own outputs if there are no names.
+std::vector<int> outputs_named(const Model& model, const std::vector<std::string>& names);
+
 /// For each node, whether any of the variables depends on it.
 std::vector<bool> needed_nodes(const Model& model, const std::vector<int>& outputs);
 

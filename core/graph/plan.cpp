@@ -166,16 +166,16 @@ class Planner {
   const Schedule& schedule_;
   const Values& values_;
   bool fuse_;
-  std::map<int, Cut>
-      cuts_;  ///< By variable. Its shape is known only after the run, so no op can follow.
+  /// By variable. Its shape is known only after the run, so no op can follow.
+  std::map<int, Cut> cuts_;
   Builder builder_;
   Plan plan_;
   std::pmr::monotonic_buffer_resource memory_;
   std::pmr::unordered_map<int, Entry> entries_{&memory_};
   std::vector<int> computed_;
   std::vector<View> operands_;  ///< Of the node being added.
-  std::pmr::unordered_map<int, int> viewers_{
-      &memory_};  ///< By buffer: the computed variables still in use.
+  /// By buffer: the computed variables still in use.
+  std::pmr::unordered_map<int, int> viewers_{&memory_};
 };
 
 }  // namespace

@@ -16,8 +16,8 @@ class Recent {
   /// The one that `matches`, else the result of `make`, which runs with no lock held. At most
   /// `capacity` are kept.
   std::shared_ptr<T> get(size_t capacity, const auto& matches, const auto& make) {
-    std::vector<std::shared_ptr<T>>
-        dropped;  // Destroyed after the lock, since that can run plugin code.
+    // Destroyed after the lock, since that can run plugin code.
+    std::vector<std::shared_ptr<T>> dropped;
     std::unique_lock lock(mutex_);
     const auto found = std::ranges::find_if(items_, [&](auto& item) { return matches(*item); });
     if (found != items_.end()) {

@@ -52,9 +52,9 @@ Table::Entry Callees::resolve(const Callees* callees, const Binding& caller,
                               std::string_view name) {
   if (is_own_name(caller, name)) return beneath(caller);
   const std::vector<std::string>& uses = caller.op->uses;
-  ensure(std::ranges::count(uses, name) > 0 || std::ranges::count(uses, any_op) > 0,
-         "it invokes {0}, but the ops that it uses are {1}; add .uses(\"{0}\")", name,
-         listed(uses).c_str());
+  if (std::ranges::count(uses, name) == 0 && std::ranges::count(uses, any_op) == 0)
+    throw_error("it invokes {0}, but the ops that it uses are {1}; add .uses(\"{0}\")", name,
+                listed(uses).c_str());
   const auto declared = callees->by_name_.find(name);
   Found found =
       declared != callees->by_name_.end() ? declared->second : Found{callees->all_->find(name), {}};

@@ -47,14 +47,12 @@ OPDOCK_PLUGIN("index_reduce", "1.0", ops) {
       .doc("The first position of the greatest |x|, a NaN counting as 0.");
   ops.fold<ArgAbsExtreme<false>, Magnitudes>("arg_abs_min", {index_reduce, 3})
       .doc("The first position of the least |x|, a NaN counting as inf.");
-  ops.op("first_index", {index_reduce, 4}, testing<TruePosition<false>>(meets_condition))
-      .doc("The first position that meets condition `mode` against `compare`, or -1.")
-      .attribute("compare", 0.0)
-      .attribute("eps", 1e-5)
-      .attribute("mode", 0.0);
-  ops.op("last_index", {index_reduce, 5}, testing<TruePosition<true>>(meets_condition))
-      .doc("The last position that meets condition `mode` against `compare`, or -1.")
-      .attribute("compare", 0.0)
-      .attribute("eps", 1e-5)
-      .attribute("mode", 0.0);
+  with_attributes(
+      ops.op("first_index", {index_reduce, 4}, testing<TruePosition<false>>(meets_condition)),
+      elementwise::Condition::attributes)
+      .doc("The first position that meets condition `mode` against `compare`, or -1.");
+  with_attributes(
+      ops.op("last_index", {index_reduce, 5}, testing<TruePosition<true>>(meets_condition)),
+      elementwise::Condition::attributes)
+      .doc("The last position that meets condition `mode` against `compare`, or -1.");
 }

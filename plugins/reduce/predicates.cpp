@@ -60,11 +60,9 @@ void add_predicates(Ops& ops) {
       .doc("The number of elements that are not 0.");
   ops.op("count_zero", {reduce_long, 1}, testing<Count>(where([](auto x) { return x == 0; })))
       .doc("The number of elements that are 0.");
-  ops.op("count_matches", {reduce_long, 2}, testing<Count>(meets_condition))
-      .doc("The number of elements that meet condition `mode` against `compare`.")
-      .attribute("compare", 0.0)
-      .attribute("eps", 1e-5)
-      .attribute("mode", 0.0);
+  with_attributes(ops.op("count_matches", {reduce_long, 2}, testing<Count>(meets_condition)),
+                  elementwise::Condition::attributes)
+      .doc("The number of elements that meet condition `mode` against `compare`.");
 
   const auto row = [&](int64_t number, const char* name, const char* doc, auto make) {
     ops.op(name, {reduce_bool, number}, make).doc(doc);

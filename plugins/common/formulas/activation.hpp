@@ -4,6 +4,7 @@
 #include <opdock/sdk/map.hpp>
 #include <opdock/sdk/math.hpp>
 
+#include "common/formulas/attributes.hpp"
 #include "common/formulas/numbers.hpp"
 
 namespace opdock::elementwise {

@@ -3,6 +3,7 @@
 
 #include <opdock/sdk/map.hpp>
 
+#include "common/formulas/attributes.hpp"
 #include "common/formulas/numbers.hpp"
 
 namespace opdock::elementwise {

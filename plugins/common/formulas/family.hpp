@@ -8,6 +8,8 @@
 
 #include <opdock/plugin.hpp>
 
+#include "common/formulas/attributes.hpp"
+
 namespace opdock::elementwise {
 
 /// A formula with its operands exchanged.
@@ -49,8 +51,7 @@ class Family {
   template <class F>
   void add(int64_t number, const char* name) const {
     OpSpec& spec = ops_.map<F, typename F::Takes>(name, {category_, number});
-    if constexpr (requires { F::attributes; })
-      for (const auto& [label, fallback] : F::attributes) spec.attribute(label, fallback);
+    if constexpr (requires { F::attributes; }) with_attributes(spec, F::attributes);
     describe(spec, F::doc);
   }
 

@@ -6,12 +6,6 @@
 
 namespace opdock::elementwise {
 
-/// A name and a default; see family.hpp.
-struct FloatAttribute {
-  const char* name;
-  double fallback;
-};
-
 /// The type in which arithmetic on T wraps rather than overflows.
 template <class T>
 using Wrapping =
