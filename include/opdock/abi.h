@@ -188,7 +188,7 @@ enum {
   OD_PLAIN_STATE = 256    /* any, since ABI 1.1: set it through OD_STATE_BYTES */
 };
 
-/* Flags which say that a kernel's state is just these n < 65536 bytes, and owns nothing else. The
+/* Flags which say that a kernel's state is told by its first n < 65536 bytes, and owns nothing. The
  * host can then tell that it has run the kernel on some constants before, and reuse the result. */
 #define OD_STATE_BYTES(n) (OD_PLAIN_STATE | (uint32_t)(n) << 16)
 

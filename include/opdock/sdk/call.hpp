@@ -160,13 +160,16 @@ class Call {
       const auto thunk = [](const void* erased, const void* const* sources, void* const* targets,
                             od_run* host) {
         const State& state = *static_cast<const State*>(erased);
-        return detail::guarded(
-            host, [&] { Signature::invoke(state.kernel, Run(host, sources, targets, state.isa)); });
+        const Run run(host, sources, targets, Isa(state.isa[0]));
+        return detail::guarded(host, [&] { Signature::invoke(state.kernel, run); });
       };
       const detail::Handles in = fit(reads, writes, Signature::dtypes, Signature::reads);
       const detail::Handles out(writes);
-      const od_task task{sizeof(od_task),
-                         detail::kernel_with(State{std::move(kernel), isa()}, flags, 1), thunk};
+      const od_task task{
+          sizeof(od_task),
+          detail::kernel_with(State{{static_cast<uint8_t>(isa())}, std::move(kernel)}, flags, 1,
+                              alignof(Kernel) + detail::content_bytes<Kernel>),
+          thunk};
       detail::check(call_->task(call_, &task, in.get(), out.get()));
     }
   }

@@ -91,25 +91,30 @@ Value value_among(const X& x, const Y& y) {
   }
 }
 
+template <class X, class Y>
+const auto& other_among(const X& x, const Y& y) {
+  if constexpr (std::same_as<X, Value>) {
+    return y;
+  } else {
+    return x;
+  }
+}
+
+template <class Other>
+DType quotient_type(const Value& value, const Other& other) {
+  DType type = value.dtype();
+  if constexpr (std::same_as<Other, Value>) type = common_type(type, other.dtype());
+  return is_float(type) ? type : DType::float32;
+}
+
 template <class List, class F, class X, class Y>
 OPDOCK_PREPARING Value operate(const X& x, const Y& y) {
   constexpr bool compares = std::same_as<List, WideTypes>;
   const Value value = value_among(x, y);
-  const auto type_for = [&](const auto& other) {
-    if constexpr (std::same_as<List, Floats>) {
-      DType type = value.dtype();
-      if constexpr (requires { other.dtype(); }) type = common_type(type, other.dtype());
-      return is_float(type) ? type : DType::float32;
-    } else {
-      return type_beside(value, other, compares ? DType::float64 : DType::float32);
-    }
-  };
-  DType type{};
-  if constexpr (std::same_as<X, Value>) {
-    type = type_for(y);
-  } else {
-    type = type_for(x);
-  }
+  const DType type =
+      std::same_as<List, Floats>
+          ? quotient_type(value, other_among(x, y))
+          : type_beside(value, other_among(x, y), compares ? DType::float64 : DType::float32);
   const Value result =
       map<List>(F{}, operand_as(value, x, type, compares), operand_as(value, y, type, compares));
   return compares ? result : store_as(result, type);

@@ -118,10 +118,11 @@ struct TaskSignature {
 template <class Kernel, class... T, bool NoExcept>
 TaskSignature<T...> signature_of(void (Kernel::*)(const Run&, T*...) const noexcept(NoExcept));
 
+/// The host compares states byte by byte, so `isa` fills what would else be padding.
 template <class Kernel>
 struct TaskState {
+  std::array<uint8_t, alignof(Kernel)> isa;
   Kernel kernel;
-  Isa isa;
 };
 
 template <class Kernel>

@@ -179,19 +179,24 @@ class Handles {
   std::vector<const od_value*> handles_;
 };
 
-/// A kernel header that owns a copy of `state`.
+/// The one byte of an empty class holds anything.
+template <class T>
+constexpr size_t content_bytes = std::is_empty_v<T> ? 0 : sizeof(T);
+
+/// A kernel header that owns a copy of `state`, all of which is said by its first `bytes`.
 template <class State>
-od_kernel kernel_with(State state, uint32_t flags, int32_t cost) {
+od_kernel kernel_with(State state, uint32_t flags, int32_t cost,
+                      size_t bytes = content_bytes<State>) {
   auto* const copy = new State(std::move(state));
-  if constexpr (std::is_empty_v<State>) {
-    flags |= OD_STATE_BYTES(0);
-  } else if constexpr (std::is_trivially_copyable_v<State> && sizeof(State) <= 1024) {
+  if constexpr (std::is_empty_v<State> ||
+                (std::is_trivially_copyable_v<State> && sizeof(State) <= 1024)) {
 #if __has_builtin(__builtin_clear_padding)
     // Stray padding only makes the host run a kernel once more. g++ 12 clears the wrong bytes if
     // the state has an array of over 64 bytes.
-    if constexpr (sizeof(State) <= 64) __builtin_clear_padding(copy);
+    if constexpr (std::is_trivially_copyable_v<State> && sizeof(State) <= 64)
+      __builtin_clear_padding(copy);
 #endif
-    flags |= OD_STATE_BYTES(sizeof(State));
+    flags |= OD_STATE_BYTES(bytes);
   }
   return {flags, cost, copy, [](void* owned) { delete static_cast<State*>(owned); }};
 }
