@@ -69,6 +69,7 @@ std::vector<Output> Builder::call(std::shared_ptr<const Binding> op, const Reque
     while (!shorter.inputs.empty() && shorter.inputs.back() == nullptr) shorter.inputs.pop_back();
     return call(std::move(op), shorter, node);
   }
+  ensure(request.args.outputs >= 0, "{} outputs cannot be wanted", request.args.outputs);
   const auto absent = std::ranges::find(request.inputs, nullptr);
   for (;; op = op->beneath) {
     const auto origin = std::make_shared<Origin>(op, node);
@@ -97,7 +98,6 @@ std::vector<Output> Builder::describe(const LikeCalls::Call& given, const OpClas
   const size_t first_buffer = work_.buffers.size();
   const auto& [binding, inputs, args, types] = given;
   read_buffers_.clear();
-  ensure(args.outputs >= 0, "{} outputs cannot be wanted", args.outputs);
   Request request{args, spread(inputs, args.absent_inputs)};
   if (args.scalar)
     request.scalar =

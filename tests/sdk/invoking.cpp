@@ -227,6 +227,13 @@ BOOST_AUTO_TEST_CASE(an_op_learns_the_opset_and_how_many_outputs_are_wanted) {
   BOOST_TEST(throws([&] { f.run({}, {.outputs = 4}); }, "4 outputs are wanted, but it gives 3"));
 }
 
+BOOST_AUTO_TEST_CASE(a_negative_number_of_outputs_is_refused_from_any_caller) {
+  const OpClass f =
+      compose([](const Call& call) { return call.invoke("tanh", call.inputs(), {.outputs = -2}); });
+  BOOST_TEST(throws([&] { f.run({x}, {.outputs = -1}); }, "-1 outputs cannot be wanted"));
+  BOOST_TEST(throws([&] { f(x); }, "-2 outputs cannot be wanted"));
+}
+
 BOOST_AUTO_TEST_CASE(an_output_may_be_cut_to_a_computed_size) {
   int made = 0;
   const OpClass first_columns = compose([&](const Call& call) {
