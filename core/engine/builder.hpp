@@ -90,7 +90,8 @@ class Builder {
   View map(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DType dtype,
            const Dims& shape);
   View fold(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DType dtype, uint32_t axes);
-  void task(std::shared_ptr<Kernel> kernel, std::vector<View> reads, std::vector<View> writes);
+  void task(std::shared_ptr<Kernel> kernel, const std::vector<View>& reads,
+            const std::vector<View>& writes);
 
   std::vector<View> invoke(const std::shared_ptr<const Binding>& op, const Request& request);
 

@@ -141,7 +141,9 @@ bool Precomputer::put_off(Step& step, const std::string& node) {
   for (const View& read : step.reads)
     if (const auto computed = constants_.find(read.buffer); computed != constants_.end())
       computed->second.is_kept |= !computed->second.recipe;
-  if (!recipe) recipe = std::make_shared<Recipe>(Recipe{{}, {}, node});
+  if (!recipe)
+    recipe = std::allocate_shared<Recipe>(std::pmr::polymorphic_allocator<>(&work_.memory),
+                                          Recipe{std::pmr::vector<Step>(&work_.memory), {}, node});
   for (int64_t k = 0; k < std::ssize(step.writes); ++k) {
     constants_[step.writes[k].buffer].recipe = recipe;
     constants_[step.writes[k].buffer].write = k;

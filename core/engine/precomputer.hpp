@@ -1,7 +1,5 @@
 #pragma once
 
-#include <memory_resource>
-
 #include "engine/constant_pool.hpp"
 #include "engine/launch.hpp"
 
@@ -46,7 +44,7 @@ class Precomputer {
  private:
   /// Steps that were put off: all that write one buffer, or the one step that writes several.
   struct Recipe {
-    std::vector<Step> steps;
+    std::pmr::vector<Step> steps;
     Provenance provenance;
     std::string node;
   };
@@ -68,8 +66,7 @@ class Precomputer {
 
   Work& work_;
   Options options_;
-  std::pmr::monotonic_buffer_resource memory_;
-  std::pmr::unordered_map<int, Constant> constants_{&memory_};  ///< By buffer.
+  std::pmr::unordered_map<int, Constant> constants_{&work_.memory};  ///< By buffer.
   int64_t bytes_ = 0;
 };
 

@@ -246,8 +246,7 @@ void Builder::copy(const View& to, const View& from) {
     copy(apart, from);
     return copy(to, apart);
   }
-  Step step;
-  step.kind = Step::Kind::map;
+  Step step(Step::Kind::map, work_.memory);
   step.results = take_reads(step, {from}, to.shape);
   step.writes = {to};
   if (to.dtype != from.dtype) {
@@ -263,8 +262,7 @@ View Builder::map(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DTyp
                   const Dims& shape) {
   ensure(kernel->map.map != nullptr, "its map kernel has no function");
   note_draw(*kernel, checked_size(dtype, shape));
-  Step step;
-  step.kind = Step::Kind::map;
+  Step step(Step::Kind::map, work_.memory);
   SlotList sources = take_reads(step, std::move(inputs), shape);
   const bool positional = (kernel->flags & OD_POSITIONAL) != 0;
   // The first read that has an opinion on every axis decides the layout.
@@ -293,8 +291,7 @@ View Builder::fold(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DTy
                    [](int64_t size, int64_t so_far) { return size == 1 ? so_far : size; });
   }
   checked_size(dtype, shape);
-  Step step;
-  step.kind = Step::Kind::fold;
+  Step step(Step::Kind::fold, work_.memory);
   step.results = take_reads(step, std::move(inputs), shape);
   for (const View& read : step.reads) step.guides.push_back(read.strides);
   for (size_t axis = 0; axis < shape.size(); ++axis)
@@ -307,15 +304,14 @@ View Builder::fold(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DTy
   return result;
 }
 
-void Builder::task(std::shared_ptr<Kernel> kernel, std::vector<View> reads,
-                   std::vector<View> writes) {
+void Builder::task(std::shared_ptr<Kernel> kernel, const std::vector<View>& reads,
+                   const std::vector<View>& writes) {
   ensure(kernel->task.run != nullptr && !writes.empty(),
          "its task has no function, or writes nothing");
   note_draw(*kernel, writes[0].size());
-  Step step;
-  step.kind = Step::Kind::task;
-  step.reads = std::move(reads);
-  step.writes = std::move(writes);
+  Step step(Step::Kind::task, work_.memory);
+  step.reads.assign(reads.begin(), reads.end());
+  step.writes.assign(writes.begin(), writes.end());
   step.kernel = std::move(kernel);
   emit(std::move(step));
 }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstring>
 #include <memory>
+#include <memory_resource>
 #include <opdock/error.hpp>
 #include <opdock/tensor.hpp>
 #include <optional>
@@ -153,18 +154,20 @@ struct Step {
   enum class Kind { none, map, fold, task };
 
   Step() = default;
+  /// Its views lie in `memory`. Those of a copy do not, so a copy may outlive that.
+  Step(Kind which, std::pmr::memory_resource& memory)
+      : kind(which), reads(&memory), writes(&memory) {}
   Step(const Step&) = default;
   Step& operator=(const Step&) = default;
   // Else a vector of them would copy as it grows. Moving a Few allocates nothing.
-  // NOLINTBEGIN(bugprone-exception-escape)
-  Step(Step&&) noexcept = default;
-  Step& operator=(Step&&) noexcept = default;
-  // NOLINTEND(bugprone-exception-escape)
+  Step(Step&&) noexcept = default;  // NOLINT(bugprone-exception-escape)
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): views in other memory are copied.
+  Step& operator=(Step&&) = default;
 
   Kind kind = Kind::none;
   /// For a map or a fold, the reads all have one shape. A map writes one view of that shape, and a
   /// fold one with its reduced axes at size 1.
-  std::vector<View> reads, writes;
+  std::pmr::vector<View> reads, writes;
   /// What a map or a fold computes from its reads first. A copy has no instruction.
   Few<Instruction, 1> chain;
   /// The slot that a map stores, or those that a fold reduces.
@@ -188,6 +191,9 @@ struct Step {
 
 /// Steps in the order in which they run, and the buffers that they use.
 struct Work {
+  /// For the many small things that end with the work. Planning follows a run, which leaves the
+  /// heap's free lists out of the cache.
+  std::pmr::monotonic_buffer_resource memory;
   std::vector<Buffer> buffers;
   std::vector<Step> steps;
 };

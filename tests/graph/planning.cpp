@@ -102,6 +102,10 @@ BOOST_AUTO_TEST_CASE(nor_does_a_later_stretch_or_another_thread) {
   BOOST_TEST(packings == 2);
 }
 
+// Padding would hold stray bytes, and hide now and then that a kernel has run before.
+static_assert(std::has_unique_object_representations_v<detail::TaskState<int64_t>> &&
+              std::has_unique_object_representations_v<detail::TaskState<int16_t>>);
+
 BOOST_AUTO_TEST_CASE(constants_that_differ_are_never_confused) {
   sketch.add({"by_size", {x, weights(1)}}, "y");
   sketch.add({"opaque_by_size", {x, weights(1)}}, "z");
