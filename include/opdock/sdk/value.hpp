@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstring>
 #include <opdock/sdk/shape.hpp>
 #include <utility>
 
@@ -183,22 +185,29 @@ class Handles {
 template <class T>
 constexpr size_t content_bytes = std::is_empty_v<T> ? 0 : sizeof(T);
 
-/// A kernel header that owns a copy of `state`, all of which is said by its first `bytes`.
+/// A kernel header that owns a copy of some bytes, of which the first `content` matter.
+OPDOCK_PREPARING inline od_kernel kernel_with_bytes(const void* state, size_t size, size_t content,
+                                                    uint32_t flags, int32_t cost) {
+  return {flags | OD_STATE_BYTES(content), cost, std::memcpy(::operator new(size), state, content),
+          [](void* owned) { ::operator delete(owned); }};
+}
+
+/// A kernel header that owns a copy of `state`.
 template <class State>
 od_kernel kernel_with(State state, uint32_t flags, int32_t cost,
-                      size_t bytes = content_bytes<State>) {
-  auto* const copy = new State(std::move(state));
-  if constexpr (std::is_empty_v<State> ||
-                (std::is_trivially_copyable_v<State> && sizeof(State) <= 1024)) {
+                      size_t content = content_bytes<State>) {
+  if constexpr (std::is_trivially_copyable_v<State> && sizeof(State) <= 1024 &&
+                alignof(State) <= alignof(std::max_align_t)) {
 #if __has_builtin(__builtin_clear_padding)
     // Stray padding only makes the host run a kernel once more. g++ 12 clears the wrong bytes if
     // the state has an array of over 64 bytes.
-    if constexpr (std::is_trivially_copyable_v<State> && sizeof(State) <= 64)
-      __builtin_clear_padding(copy);
+    if constexpr (sizeof(State) <= 64) __builtin_clear_padding(__builtin_addressof(state));
 #endif
-    flags |= OD_STATE_BYTES(bytes);
+    return kernel_with_bytes(__builtin_addressof(state), sizeof(State), content, flags, cost);
+  } else {
+    return {flags, cost, new State(std::move(state)),
+            [](void* owned) { delete static_cast<State*>(owned); }};
   }
-  return {flags, cost, copy, [](void* owned) { delete static_cast<State*>(owned); }};
 }
 
 }  // namespace detail
