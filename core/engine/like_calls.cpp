@@ -108,7 +108,7 @@ std::optional<std::vector<Output>> LikeCalls::repeat(const Call& call, const std
   work_.buffers.insert(work_.buffers.end(), noted->buffers.begin(), noted->buffers.end());
   Renamer rename(node);
   for (const Step& earlier : noted->steps) {
-    Step& step = work_.steps.emplace_back(earlier.kind, work_.memory) = earlier;
+    Step& step = work_.steps.emplace_back(earlier, work_.memory);
     std::ranges::for_each(step.reads, move_over);
     std::ranges::for_each(step.writes, move_over);
     for (auto& origin : step.origins) rename(origin);
@@ -156,7 +156,7 @@ void LikeCalls::note(const Call& call, size_t first_step, size_t first_buffer,
             results});
   noted.steps.reserve(work_.steps.end() - steps);
   for (const Step& step : std::span(steps, work_.steps.end()))
-    noted.steps.emplace_back(step.kind, work_.memory) = step;
+    noted.steps.emplace_back(step, work_.memory);
   for (Buffer& buffer : noted.buffers) buffer.padding = nullptr;
 }
 

@@ -154,9 +154,12 @@ struct Step {
   enum class Kind { none, map, fold, task };
 
   Step() = default;
-  /// Its views lie in `memory`. Those of a copy do not, so a copy may outlive that.
+  /// These two keep their views in `memory`. A plain copy does not, so it may outlive that.
   Step(Kind which, std::pmr::memory_resource& memory)
       : kind(which), reads(&memory), writes(&memory) {}
+  Step(const Step& other, std::pmr::memory_resource& memory) : Step(other.kind, memory) {
+    *this = other;
+  }
   Step(const Step&) = default;
   Step& operator=(const Step&) = default;
   // Else a vector of them would copy as it grows. Moving a Few allocates nothing.
