@@ -167,8 +167,7 @@ class Call {
       const detail::Handles out(writes);
       const od_task task{
           sizeof(od_task),
-          detail::kernel_with(State{{static_cast<uint8_t>(isa())}, std::move(kernel)}, flags, 1,
-                              alignof(Kernel) + detail::content_bytes<Kernel>),
+          detail::kernel_with(State{{static_cast<uint8_t>(isa())}, std::move(kernel)}, flags, 1),
           thunk};
       detail::check(call_->task(call_, &task, in.get(), out.get()));
     }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <opdock/generator.hpp>
 #include <opdock/sdk/dispatch.hpp>
+#include <opdock/sdk/value.hpp>
 #include <utility>
 
 namespace opdock {
@@ -124,6 +126,9 @@ struct TaskState {
   std::array<uint8_t, alignof(Kernel)> isa;
   Kernel kernel;
 };
+
+template <class Kernel>
+constexpr size_t content_bytes<TaskState<Kernel>> = alignof(Kernel) + content_bytes<Kernel>;
 
 template <class Kernel>
 concept TaskKernel = requires { signature_of(&Kernel::operator()); };

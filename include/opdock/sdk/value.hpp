@@ -181,7 +181,7 @@ class Handles {
   std::vector<const od_value*> handles_;
 };
 
-/// The one byte of an empty class holds anything.
+/// How many of the first bytes of a state matter. The one byte of an empty class holds anything.
 template <class T>
 constexpr size_t content_bytes = std::is_empty_v<T> ? 0 : sizeof(T);
 
@@ -194,8 +194,7 @@ OPDOCK_PREPARING inline od_kernel kernel_with_bytes(const void* state, size_t si
 
 /// A kernel header that owns a copy of `state`.
 template <class State>
-od_kernel kernel_with(State state, uint32_t flags, int32_t cost,
-                      size_t content = content_bytes<State>) {
+od_kernel kernel_with(State state, uint32_t flags, int32_t cost) {
   if constexpr (std::is_trivially_copyable_v<State> && sizeof(State) <= 1024 &&
                 alignof(State) <= alignof(std::max_align_t)) {
 #if __has_builtin(__builtin_clear_padding)
@@ -203,7 +202,8 @@ od_kernel kernel_with(State state, uint32_t flags, int32_t cost,
     // the state has an array of over 64 bytes.
     if constexpr (sizeof(State) <= 64) __builtin_clear_padding(__builtin_addressof(state));
 #endif
-    return kernel_with_bytes(__builtin_addressof(state), sizeof(State), content, flags, cost);
+    return kernel_with_bytes(__builtin_addressof(state), sizeof(State), content_bytes<State>, flags,
+                             cost);
   } else {
     return {flags, cost, new State(std::move(state)),
             [](void* owned) { delete static_cast<State*>(owned); }};
