@@ -3,6 +3,7 @@ find_package(fmt 9 REQUIRED GLOBAL)
 find_package(FlatBuffers REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip zlib)
 
 # The headers, with the flags under which functors vectorise and every loop rounds alike.
@@ -39,7 +40,7 @@ set_target_properties(opdock PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN BUILD_RPATH $ORIGIN
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(opdock PUBLIC ${headers} PRIVATE .)
-target_include_directories(opdock SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(opdock SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_compile_features(opdock PUBLIC cxx_std_20)
 target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-Os> -fno-plt -fno-semantic-interposition
   -fno-trapping-math -ffp-contract=off -ffunction-sections -fdata-sections)

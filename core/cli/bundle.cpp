@@ -40,6 +40,16 @@ std::vector<Plugin> chosen_plugins(const Survey& survey, const Words& extras) {
   return plugins;
 }
 
+/// The top of the bundle, unless the model's data would then lie among the code, and be loaded.
+fs::path place_for(const fs::path& model, const Survey& survey) {
+  const auto is_code = [](const fs::path& file) {
+    return *file.begin() == "bin" || *file.begin() == "lib";
+  };
+  fs::path name = model.filename();
+  if (is_code(name)) name += ".fb";
+  return std::ranges::any_of(survey.data_files, is_code) ? "model" / name : name;
+}
+
 /// Fills `folder`, which is to become `target`.
 class Draft {
  public:
@@ -111,14 +121,16 @@ void BundleCommand::operator()() const {
   ensure(!fs::exists(target) || (fs::is_directory(target) && fs::is_empty(target)),
          "{} exists, and is not an empty folder", folder);
   ensure(target != fs::current_path(), "{} is the working directory; name a new folder", folder);
-  fs::path model_name = fs::path(model).filename();
-  if (model_name == "bin" || model_name == "lib") model_name += ".fb";
+  const fs::path model_name = place_for(model, survey);
 
   Words names;
   uintmax_t bytes = 0;
   detail::write_whole_folder(target, [&](const fs::path& place) {
     Draft draft(place, target);
     draft.add_data(model, model_name);
+    for (const fs::path& file : survey.data_files)
+      if (file != model_name.filename())
+        draft.add_data(fs::path(model).parent_path() / file, model_name.parent_path() / file);
     draft.add_code("/proc/self/exe", "bin/opdock");
     for (const Plugin& plugin : plugins) {
       // A folder's plugins load in the order of their names, which decides how overrides stack.

@@ -85,7 +85,7 @@ int64_t parse_bytes(const std::string& text) {
                           static_cast<double>(int64_t{1024} << (10 * unit)));
 }
 
-constexpr const char* model_help = "A graph that SameDiff saved as FlatBuffers";
+constexpr const char* model_help = "An ONNX model, or a graph that SameDiff saved as FlatBuffers";
 constexpr const char* output_help = "A variable to compute; repeats. Default: the outputs";
 constexpr const char* save_help = "Write the results to an .npy or .npz file, not the terminal";
 constexpr const char* time_help = "Repeat for half a second; print the best time on standard error";
@@ -117,7 +117,7 @@ Flags declare(CLI::App& app, ExecCommand& command) {
 }
 
 Flags declare(CLI::App& app, RunCommand& command) {
-  const Flags flags(app, "run", "Run a SameDiff graph",
+  const Flags flags(app, "run", "Run an ONNX or SameDiff model",
                     "  opdock run model.fb -i input=images.npy\n"
                     "  opdock run model.fb -i inputs.npz -o logits -o pool --save out.npz\n"
                     "  opdock run model.fb -i input=images.npy --expect output=wanted.npy");
@@ -264,7 +264,7 @@ Words for_parser(const Words& words) {
 }  // namespace
 
 void dispatch(const Words& words) {
-  CLI::App app("Runs tensor ops from plugins, and graphs saved by ND4J's SameDiff", "opdock");
+  CLI::App app("Runs tensor ops from plugins, and ONNX and SameDiff models", "opdock");
   app.set_version_flag("--version", "opdock " OPDOCK_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
   Common common;

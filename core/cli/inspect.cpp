@@ -20,6 +20,18 @@ void print_variables(const char* heading, const Survey& survey, const std::vecto
   print_table(rows, "<<<", "  ");
 }
 
+void print_metadata(const Survey& survey) {
+  constexpr size_t most_shown = 72;
+  std::vector<Words> rows;
+  for (const auto& [key, text] : survey.metadata)
+    rows.push_back({key, text.size() > most_shown ? text.substr(0, most_shown) + "..." : text});
+  for (const std::filesystem::path& file : survey.data_files)
+    rows.push_back({"external data", file.native()});
+  if (rows.empty()) return;
+  fmt::print("\nMetadata:\n");
+  print_table(rows, "<<", "  ");
+}
+
 void print_ops(const Survey& survey) {
   std::vector<Words> rows{{"OP", "NODES", "PLUGIN"}};
   for (const Survey::Use& use : survey.ops)
@@ -54,6 +66,7 @@ void InspectCommand::operator()() const {
 
   fmt::print("{}: {}, of which the outputs need {}, with {} bytes of constants\n", visible(model),
              counted(survey.saved_nodes, "node"), survey.needed_nodes, survey.constant_bytes);
+  print_metadata(survey);
   print_variables("Inputs", survey, survey.inputs);
   print_variables("Outputs", survey, survey.outputs);
   print_ops(survey);

@@ -78,17 +78,23 @@ void print_json(const Survey& survey) {
   const auto variable = [&](Json& json, int index) {
     json["name"] = survey.variables[index].name;
     json["dtype"] = type_name(survey.variables[index]);
+    json["shape"] = survey.variables[index].shape ? Json(*survey.variables[index].shape) : Json();
+    if (!survey.variables[index].size_names.empty())
+      json["size_names"] = survey.variables[index].size_names;
   };
   Json all;
   all["runnable"] = survey.is_runnable();
   all["nodes"] = survey.saved_nodes;
   all["needed_nodes"] = survey.needed_nodes;
   all["constant_bytes"] = survey.constant_bytes;
+  all["metadata"] = Json::object();
+  for (const auto& [key, text] : survey.metadata) all["metadata"][key] = text;
+  all["data_files"] =
+      array_of(survey.data_files,
+               [](Json& json, const std::filesystem::path& file) { json = file.native(); });
   all["inputs"] = array_of(survey.inputs, [&](Json& json, int index) {
-    const Survey::Variable& input = survey.variables[index];
     variable(json, index);
-    json["shape"] = input.shape ? Json(*input.shape) : Json();
-    json["has_default"] = input.value.has_value();
+    json["has_default"] = survey.variables[index].value.has_value();
   });
   all["outputs"] = array_of(survey.outputs, variable);
   all["ops"] = array_of(survey.ops, [](Json& json, const Survey::Use& use) {

@@ -39,6 +39,8 @@ std::string type_and_shape(const Survey::Variable& variable) {
   if (!variable.shape) return type_name(variable);
   Words sizes;
   for (const int64_t size : *variable.shape) sizes.push_back(size < 0 ? "?" : std::to_string(size));
+  for (size_t axis = 0; axis < variable.size_names.size(); ++axis)
+    if (!variable.size_names[axis].empty()) sizes[axis] = variable.size_names[axis];
   return fmt::format("{}[{}]", type_name(variable), join(sizes, ", "));
 }
 

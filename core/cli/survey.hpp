@@ -12,7 +12,8 @@ struct Survey : GraphDescription {
 
   struct Use {
     std::string name;
-    std::string plugin;  ///< Empty for control flow and tensor arrays, which the core runs.
+    std::string
+        plugin;  ///< Empty for control flow, tensor arrays and sequences, which the core runs.
     size_t nodes;
     Words uses;  ///< The ops that it may invoke.
   };
@@ -25,7 +26,7 @@ struct Survey : GraphDescription {
 /// "float32", "text" or "unknown".
 std::string type_name(const Survey::Variable& variable);
 
-/// "float32[?, 8]", or the type alone if the file gives no shape.
+/// "float32[batch, ?, 8]", or the type alone if the file gives no shape.
 std::string type_and_shape(const Survey::Variable& variable);
 
 /// The op, its nodes and the reason, on two lines.

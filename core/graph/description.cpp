@@ -15,11 +15,13 @@ using Words = std::vector<std::string>;
 
 Description::Variable described(const Variable& variable) {
   using enum Description::Variable::Kind;
-  const auto kind = variable.kind == Variable::Kind::computed   ? computed
-                    : variable.kind == Variable::Kind::constant ? constant
-                                                                : input;
-  return {variable.name,  kind,           variable.dtype,   variable.is_text,
-          variable.shape, variable.value, variable.producer};
+  const auto kind =
+      variable.kind == Variable::Kind::computed ? computed
+      : variable.kind == Variable::Kind::constant || variable.need == Variable::Need::weight
+          ? constant
+          : input;
+  return {variable.name,  kind,           variable.dtype,    variable.is_text,
+          variable.shape, variable.value, variable.producer, variable.size_names};
 }
 
 void add_rehearsal(const Model& model, Description& found) {
@@ -60,15 +62,22 @@ void add_rehearsal(const Model& model, Description& found) {
 GraphDescription Graph::describe(const std::vector<std::string>& outputs) const {
   const Model& model = detail::model_of(*this);
   GraphDescription found;
+  found.metadata = model.metadata;
+  found.data_files = model.data_files;
   found.outputs = outputs_named(model, outputs);
   for (const Variable& variable : model.variables) found.variables.push_back(described(variable));
 
   std::map<std::tuple<bool, std::string, std::string>, Words> blocked;  // Needed ones first.
   for (const int index : needed_sources(model, found.outputs)) {
     const Variable& source = model.variables[index];
-    if (!source.problem.empty())
-      blocked[{false, "constant", source.problem}].push_back(source.name);
-    if (source.kind == Variable::Kind::placeholder) {
+    const bool is_placeholder = source.kind == Variable::Kind::placeholder;
+    if (!source.problem.empty()) {
+      const char* const role = is_placeholder                                 ? "input"
+                               : std::ranges::count(model.outputs, index) > 0 ? "output"
+                                                                              : "constant";
+      blocked[{false, role, source.problem}].push_back(source.name);
+    }
+    if (is_placeholder && source.need != Variable::Need::weight) {
       found.inputs.push_back(index);
     } else if (source.value) {
       found.constant_bytes += source.value->size() * size_of(source.value->dtype());

@@ -3,6 +3,7 @@
 #include <opdock/message.hpp>
 
 #include "graph/loops.hpp"
+#include "graph/sequences.hpp"
 #include "graph/stopping.hpp"
 #include "graph/tensor_lists.hpp"
 
@@ -158,16 +159,20 @@ class Executor {
 
   void give(const Node& node, size_t output, const Held& held) {
     if (schedule_.last_use[node.outputs[output]] >= 0)
-      values_.set(node.outputs[output], {held.tensor, held.is_constant});
+      values_.set(node.outputs[output], {held.tensor, held.is_constant, false, held.sequence});
   }
 
   Held merged(const Node& node, bool is_first_iteration) const {
     // A loop's variable is never taken as a constant, or each iteration would need its own plan.
+    const auto varying = [](Held held) {
+      held.is_constant = false;
+      return held;
+    };
     const int carried = carried_input(model_, node);
-    if (carried >= 0 && !is_first_iteration) return {values_[carried].tensor};
+    if (carried >= 0 && !is_first_iteration) return varying(values_[carried]);
     for (const int input : node.inputs)
       if (Held held = values_[input]; held.tensor && input != carried)
-        return {held.tensor, held.is_constant && carried < 0};
+        return carried < 0 ? held : varying(held);
     return {};
   }
 
@@ -182,11 +187,23 @@ class Executor {
              condition.tensor->shape());
       const Tensor truth = condition.tensor->astype(DType::boolean);
       give(node, *truth.data<bool>() ? 1 : 0, values_[node.inputs[0]]);
+    } else if (node.role >= Role::loop_test) {
+      run_structural(node);
     } else if (node.role >= Role::list_create) {
       run_list_node(node);
     } else {
       give(node, 0, values_[node.inputs[0]]);
     }
+  }
+
+  void run_structural(const Node& node) try {
+    std::vector<Held> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const int variable : node.inputs) inputs.push_back(values_[variable]);
+    give(node, 0, apply_structural(node, inputs, values_));
+  } catch (const Error& error) {
+    throw_error("node '{}': {}{}{}", node.name, node.op_name, node.op_name.empty() ? "" : ": ",
+                error.what());
   }
 
   void run_list_node(const Node& node) {

@@ -3,6 +3,7 @@
 
 #include "engine/editions.hpp"
 #include "graph/executor.hpp"
+#include "graph/sequences.hpp"
 #include "registry/names.hpp"
 
 namespace opdock {
@@ -55,6 +56,7 @@ class Session {
       const Held held = values[variable];
       ensure(held.tensor != nullptr, "'{}' has no value: it lies in a branch that was not taken",
              label);
+      ensure(!is_empty_optional(held), "'{}' has no value: it is an empty optional", label);
       results.emplace(label,
                       held.is_own ? *held.tensor : values.copy(*held.tensor, held.tensor->dtype()));
     }
@@ -69,12 +71,18 @@ class Session {
   Shared shared;
 
  private:
+  std::vector<std::string> input_names(const Schedule& schedule) const {
+    std::vector<int> inputs = schedule.placeholders;
+    std::erase_if(inputs, [&](int v) { return model.variables[v].need == Variable::Need::weight; });
+    return names_of(model, inputs);
+  }
+
   void feed(const NamedTensors& inputs, const Schedule& schedule, Values& values) const {
     for (const auto& [label, tensor] : inputs) {
       const auto found = model.by_name.find(label);
       if (found == model.by_name.end() ||
           model.variables[found->second].kind != Variable::Kind::placeholder) {
-        const std::vector<std::string> names = names_of(model, schedule.placeholders);
+        const std::vector<std::string> names = input_names(schedule);
         throw_error("the graph has no input '{}' (it needs {}){}", label, listed(names),
                     suggest(label, names));
       }
@@ -89,12 +97,14 @@ class Session {
       if (values[placeholder].tensor) continue;
       if (fallback)
         values.set(placeholder, Held::lent(*fallback, true));
+      else if (model.variables[placeholder].need == Variable::Need::optional)
+        values.set(placeholder, empty_optional());
       else
         missing.push_back(placeholder);
     }
     if (!missing.empty())
       throw_error("no value was given for {} (the graph needs {})",
-                  listed(names_of(model, missing)), listed(names_of(model, schedule.placeholders)));
+                  listed(names_of(model, missing)), listed(input_names(schedule)));
   }
 
   Recent<Route> routes_;
@@ -112,7 +122,8 @@ std::vector<GraphInput> Graph::inputs() const {
   std::vector<GraphInput> all;
   for (const int source : needed_sources(session_->model, session_->model.outputs))
     if (const detail::Variable& variable = session_->model.variables[source];
-        variable.kind == detail::Variable::Kind::placeholder)
+        variable.kind == detail::Variable::Kind::placeholder &&
+        variable.need != detail::Variable::Need::weight)
       all.push_back({variable.name, variable.dtype.value_or(DType::uint8), variable.shape});
   return all;
 }

@@ -10,21 +10,29 @@ namespace opdock::detail {
 struct Variable {
   enum class Kind { computed, constant, placeholder };
 
+  /// What happens if a placeholder with no default is not fed. A weight always has a default, and
+  /// is not listed among the graph's inputs.
+  enum class Need { required, optional, weight };
+
   std::string name;
   Kind kind = Kind::computed;
-  std::optional<DType> dtype{};   ///< None if the file declares none, or text.
-  bool is_text = false;           ///< Ops see it as a uint8 vector.
-  std::optional<Shape> shape{};   ///< What a placeholder declares.
-  std::optional<Tensor> value{};  ///< A constant's, or a placeholder's default.
-  int producer = -1;              ///< The node of a computed variable.
-  std::string problem{};          ///< Why it cannot be used, if it cannot.
+  std::optional<DType> dtype{};           ///< None if the file declares none, or text.
+  bool is_text = false;                   ///< Ops see it as a uint8 vector.
+  std::optional<Shape> shape{};           ///< What a placeholder or an output declares.
+  std::optional<Tensor> value{};          ///< A constant's, or a placeholder's default.
+  int producer = -1;                      ///< The node of a computed variable.
+  std::string problem{};                  ///< Why it cannot be used, if it cannot.
+  std::vector<std::string> size_names{};  ///< For each axis of `shape`, if the format has any.
+  bool has_rank = false;  ///< An empty `shape` means a scalar, and not that there is none.
+  Need need = Need::required;
 };
 
 struct Node {
   /// Ops come from the registry. The rest move values about, and belong to the executor.
   enum class Role {
     op,
-    guard,  ///< Passes on a constant that has control dependencies. It is not in the file.
+    guard,  ///< Passes a tensor on within a plan, to make it wait or to rename it.
+    pass,   ///< Passes any value on, between plans.
     branch,
     merge,
     loop_condition,
@@ -39,6 +47,25 @@ struct Node {
     list_split,
     list_concatenate,
     list_size,
+    loop_test,  ///< Whether a condition holds, and a count is below a limit, if there is one.
+    loop_count,
+    optional_empty,
+    optional_test,
+    optional_get,
+    sequence_make,
+    sequence_insert,
+    sequence_erase,
+    sequence_at,
+    sequence_length,
+    sequence_split,
+    sequence_join,
+  };
+
+  /// How the elements of a sequence lie in the tensor that is split or joined.
+  struct Along {
+    int64_t axis = 0;
+    bool is_stacked = false;  ///< They lack that axis.
+    bool is_reversed = false;
   };
 
   std::string name;
@@ -52,6 +79,7 @@ struct Node {
   std::vector<int> controls;                ///< It runs after these, and only if they are all live.
   std::vector<std::optional<DType>> types;  ///< What the outputs are converted to, if anything.
   std::string loop;                         ///< Which loop an enter leads into.
+  Along along;
 };
 
 /// Made by a ModelBuilder.
@@ -60,6 +88,8 @@ struct Model {
   std::vector<Node> nodes;
   std::unordered_map<std::string, int> by_name;  ///< Of the variables that users may name.
   std::vector<int> outputs;                      ///< What a run gives if none is asked for.
+  std::vector<std::pair<std::string, std::string>> metadata;
+  std::vector<std::filesystem::path> data_files;  ///< Further files, from the model's folder.
 
   /// Looks among the marked nodes for known faults of whatever wrote the file. May be empty.
   std::function<std::vector<GraphWarning>(const Graph&, const std::vector<bool>&)> find_faults;

@@ -11,7 +11,12 @@ using Role = Node::Role;
 size_t fewest_inputs(Role role) {
   switch (role) {
     case Role::op:
-    case Role::list_create: return 0;
+    case Role::list_create:
+    case Role::optional_empty:
+    case Role::sequence_make: return 0;
+    case Role::loop_test:
+    case Role::sequence_insert:
+    case Role::sequence_at:
     case Role::branch:
     case Role::list_read:
     case Role::list_gather: return 2;
@@ -27,10 +32,28 @@ size_t fewest_outputs(Role role) { return role == Role::branch ? 2 : 1; }
 }  // namespace
 
 int ModelBuilder::add_variable(Variable variable) {
-  ensure(!model_.by_name.contains(variable.name), "'{}' is defined twice", variable.name);
+  const std::string label = variable.name;
   const int index = add_hidden(std::move(variable));
-  model_.by_name.emplace(model_.variables[index].name, index);
+  name(index, label);
   return index;
+}
+
+void ModelBuilder::name(int variable, const std::string& label) {
+  ensure(model_.by_name.emplace(label, variable).second, "'{}' is defined twice", label);
+  model_.variables[variable].name = label;
+}
+
+bool ModelBuilder::is_named(int variable) const {
+  const auto found = model_.by_name.find(model_.variables[variable].name);
+  return found != model_.by_name.end() && found->second == variable;
+}
+
+void ModelBuilder::declare(int variable, const Variable& declared) {
+  Variable& result = model_.variables[variable];
+  if (result.kind != Kind::computed) return;
+  result.dtype = declared.dtype;
+  result.shape = declared.shape;
+  result.size_names = declared.size_names;
 }
 
 int ModelBuilder::add_hidden(Variable variable) {

@@ -14,6 +14,13 @@ class OPDOCK_API ModelBuilder {
   /// The same for one that they may not, so its name need not be unique.
   int add_hidden(Variable variable);
 
+  /// Lets users name a hidden variable after all.
+  void name(int variable, const std::string& label);
+  bool is_named(int variable) const;
+
+  /// Notes the type and shape that the file gives for a result, which are only shown.
+  void declare(int variable, const Variable& declared);
+
   /// The variable of this name, which is added as a computed one if there is none yet.
   int variable(const std::string& name);
 

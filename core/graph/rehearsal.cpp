@@ -63,7 +63,7 @@ class Try {
       : outcomes(model.nodes.size()), model_(model), known_(model.variables.size()) {
     for (size_t index = 0; index < known_.size(); ++index) {
       const Variable& variable = model.variables[index];
-      if (variable.kind == Variable::Kind::placeholder)
+      if (variable.kind == Variable::Kind::placeholder && variable.need != Variable::Need::weight)
         known_[index] = placeholder(variable, guess);
       else if (variable.value)
         known_[index] = {State::computed, variable.value};
@@ -87,10 +87,9 @@ class Try {
     return tensor.size() > most_computed_bytes / size_of(tensor.dtype());
   }
 
-  /// An empty shape stands for a scalar, but also for none.
   static Known placeholder(const Variable& variable, Guess guess) try {
     if (!variable.dtype) return {};
-    const bool has_rank = variable.shape && !variable.shape->empty();
+    const bool has_rank = variable.has_rank || (variable.shape && !variable.shape->empty());
     Shape shape = has_rank ? *variable.shape : Shape(guess.rank, -1);
     bool is_guessed = !has_rank;
     for (int64_t& size : shape) {
@@ -128,7 +127,8 @@ class Try {
   void follow_branches(int index) {
     const Node& node = model_.nodes[index];
     uint64_t open = 0;
-    for (const int input : node.inputs) open |= known_[input].open_branches;
+    for (const auto* uses : {&node.inputs, &node.controls})
+      for (const int variable : *uses) open |= known_[variable].open_branches;
     outcomes[index].may_be_skipped = open != 0;
     if (node.role == Role::branch)
       open = (open << 1) | uint64_t{known_[node.inputs[1]].state != State::computed};

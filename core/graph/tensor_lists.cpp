@@ -83,20 +83,7 @@ void TensorLists::split(List& list, const Tensor& value, const Shape& sizes) {
 }
 
 Tensor TensorLists::join(const std::vector<Tensor>& parts, DType dtype) {
-  if (parts.empty()) return Tensor::empty(dtype, {0});
-  Shape shape = parts[0].shape();
-  shape[0] = 0;
-  for (const Tensor& part : parts)
-    ensure(without_first(part.shape()) == without_first(shape) &&
-               !__builtin_add_overflow(shape[0], part.dim(0), shape.data()),
-           "elements of shapes {} and {} cannot be joined", parts[0].shape(), part.shape());
-  Tensor joined = values_.allocate(dtype, shape);
-  int64_t first = 0;
-  for (const Tensor& part : parts) {
-    joined.slice(0, first, part.dim(0)).copy_from(part);
-    first += part.dim(0);
-  }
-  return joined;
+  return parts.empty() ? Tensor::empty(dtype, {0}) : values_.concatenate(parts, 0, dtype);
 }
 
 Tensor TensorLists::apply(const Node& node, const std::vector<Tensor>& inputs) {

@@ -7,11 +7,14 @@
 
 namespace opdock::detail {
 
+struct Sequence;
+
 /// A variable's value in one run. With no tensor it is dead, as in a branch that was not taken.
 struct Held {
   std::shared_ptr<const Tensor> tensor;
   bool is_constant = false;  ///< A plan may compute with its elements ahead of time.
   bool is_own = false;       ///< It is row-major and shares nothing with an input or a weight.
+  std::shared_ptr<const Sequence> sequence{};  ///< If set, the tensor means nothing.
 
   static Held of(Tensor tensor, bool is_own = false) {
     return {std::make_shared<const Tensor>(std::move(tensor)), false, is_own};
@@ -41,6 +44,12 @@ class Values {
 
   /// A row-major copy, counted likewise.
   Tensor copy(const Tensor& tensor, DType dtype);
+
+  /// Tensors end to end along an axis, counted likewise. There must be at least one.
+  Tensor concatenate(const std::vector<Tensor>& parts, int64_t axis, DType dtype);
+
+  /// Counts memory for as long as the result is held, and throws if that is over the limit.
+  std::shared_ptr<const void> reserve(int64_t bytes);
 
   /// Counts memory that is held until the run ends, and throws if that is over the limit.
   void charge(int64_t bytes);

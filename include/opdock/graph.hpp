@@ -59,25 +59,28 @@ struct GraphInput {
   std::optional<Shape> shape;
 };
 
-/// A model saved by SameDiff. One Graph serves any number of threads and input shapes. It holds on
-/// to its ops, so it outlives the registry and is not affected by later changes to it.
+/// An ONNX model, or one saved by SameDiff. One Graph serves any number of threads and input
+/// shapes. It holds on to its ops, so it outlives the registry and is not affected by later changes
+/// to it.
 class OPDOCK_API Graph {
  public:
-  /// Reads a graph. An op that the registry lacks is an error only in a run that needs it.
+  /// Reads a graph, whose format it tells from the content, and any external data. No file is used
+  /// afterwards. An op that the registry lacks is an error only in a run that needs it.
   static Graph load(const std::filesystem::path& path,
                     const Registry& registry = default_registry());
 
-  /// The same from memory, which is not used afterwards.
+  /// The same from memory, which is not used afterwards. There can be no external data.
   static Graph load(std::span<const std::byte> bytes,
                     const Registry& registry = default_registry());
 
   /// The same from the rest of a stream.
   static Graph load(std::istream& stream, const Registry& registry = default_registry());
 
-  /// The placeholders that the graph's own outputs depend on.
+  /// The placeholders that the graph's own outputs depend on. ONNX's initialisers are not among
+  /// them, though a run may replace those that the file lists as inputs.
   std::vector<GraphInput> inputs() const;
 
-  /// The graph's own outputs: the results that nothing consumes, leaving training losses out.
+  /// The graph's own outputs. SameDiff's are the results that nothing consumes, but for losses.
   std::vector<std::string> outputs() const;
 
   /// What these variables need in order to be computed; none means the graph's own outputs. Each

@@ -1,6 +1,7 @@
 // What `Graph::describe` tells of a graph.
 #pragma once
 
+#include <filesystem>
 #include <opdock/op.hpp>
 #include <optional>
 #include <string>
@@ -22,14 +23,15 @@ struct GraphDescription {
     Kind kind;
     std::optional<DType> dtype;   ///< None if the file declares none, or text.
     bool is_text;                 ///< Ops see it as a uint8 vector.
-    std::optional<Shape> shape;   ///< What an input declares, with -1 for an unknown size.
+    std::optional<Shape> shape;   ///< What an input or output declares, with -1 for an open size.
     std::optional<Tensor> value;  ///< A constant's, or an input's default. It must not be changed.
     int producer;                 ///< The node that computes it, or -1.
+    std::vector<std::string> size_names;  ///< None, or one for each axis, which may be empty.
   };
 
   struct Node {
     std::string name;
-    std::string op_name;        ///< As saved. Empty for a node that makes a constant wait.
+    std::string op_name;        ///< As saved. Empty for a node that the reader added.
     std::optional<OpClass> op;  ///< None if it is missing, or the core's own, as branches are.
     std::vector<int> inputs, outputs;
     std::vector<int> controls;  ///< The variables that it waits for.
@@ -53,6 +55,11 @@ struct GraphDescription {
   std::vector<Plugin> plugins;       ///< Each of `OpClass::plugins`, for the needed nodes.
   std::vector<Obstacle> obstacles;   ///< The needed ones first.
   std::vector<GraphWarning> warnings;
+  /// ONNX's producer_name, producer_version, domain, model_version and doc_string, where they are
+  /// set, and the model's own entries.
+  std::vector<std::pair<std::string, std::string>> metadata;
+  /// The other files that its weights came from, relative to the model's folder.
+  std::vector<std::filesystem::path> data_files;
 };
 
 }  // namespace opdock

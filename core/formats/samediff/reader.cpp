@@ -177,7 +177,6 @@ class Reader {
 Model read_model(std::span<const std::byte> bytes, const Registry& registry) {
   if (reinterpret_cast<uintptr_t>(bytes.data()) % alignof(int64_t) == 0)
     return Reader(bytes, registry).read();
-  check_graph_size(std::ssize(bytes));
   const std::vector<std::byte> aligned(bytes.begin(), bytes.end());
   return Reader(aligned, registry).read();
 }

@@ -5,12 +5,7 @@
 
 namespace opdock::detail::samediff {
 
-inline constexpr int64_t most_graph_bytes = (int64_t{1} << 31) - 2;
-
-/// Throws unless a file of this size is within the limit.
-void check_graph_size(int64_t bytes);
-
-/// Reads and checks the bytes of a file.
+/// Reads and checks the bytes of a file, of which there are from 1 to `most_model_bytes`.
 Model read_model(std::span<const std::byte> bytes, const Registry& registry);
 
 }  // namespace opdock::detail::samediff

@@ -2,18 +2,11 @@
 
 #include <opdock/message.hpp>
 
-#include "formats/samediff/foreign_files.hpp"
+#include "formats/foreign_files.hpp"
 #include "tensor/nd4j_array.hpp"
 
 namespace opdock::detail::samediff {
 namespace {
-
-std::span<const std::byte> plain_graph(std::span<const std::byte> bytes) {
-  check_graph_size(std::ssize(bytes));
-  ensure(!bytes.empty(), "it is empty");
-  refuse_known_format(bytes);
-  return bytes;
-}
 
 /// Saved strings are n + 1 offsets of 8 bytes, the first being 0, and then their text.
 Tensor text_bytes(const Shape& shape_info, std::span<const std::byte> saved) {
@@ -29,12 +22,8 @@ Tensor text_bytes(const Shape& shape_info, std::span<const std::byte> saved) {
 
 }  // namespace
 
-void check_graph_size(int64_t bytes) {
-  ensure(bytes <= most_graph_bytes, "it has {} bytes, over the limit of 2 GiB for a graph", bytes);
-}
-
 SavedFile::SavedFile(std::span<const std::byte> bytes)
-    : verifier_(reinterpret_cast<const uint8_t*>(plain_graph(bytes).data()), bytes.size(), 64,
+    : verifier_(reinterpret_cast<const uint8_t*>(bytes.data()), bytes.size(), 64,
                 std::numeric_limits<uint32_t>::max()),
       budget_(4 * std::ssize(bytes)) {
   if (saved::VerifyGraphBuffer(verifier_)) graph_ = saved::GetGraph(bytes.data());
@@ -45,7 +34,8 @@ SavedFile::SavedFile(std::span<const std::byte> bytes)
 
 void SavedFile::fail_as_damaged() {
   throw_error(
-      "it is not a SameDiff graph, or is cut short, damaged or older than ND4J 1.0.0-beta4");
+      "it is not a SameDiff graph or an ONNX model, or is cut short, damaged or older than ND4J "
+      "1.0.0-beta4");
 }
 
 void SavedFile::spend(int64_t bytes) {

@@ -1,9 +1,9 @@
-#include "formats/samediff/foreign_files.hpp"
+#include "formats/foreign_files.hpp"
 
 #include <opdock/message.hpp>
 #include <string_view>
 
-namespace opdock::detail::samediff {
+namespace opdock::detail {
 namespace {
 
 std::string_view as_text(std::span<const std::byte> bytes) {
@@ -25,7 +25,7 @@ std::string_view as_text(std::span<const std::byte> bytes) {
          "it is a Deeplearning4j model (a MultiLayerNetwork or ComputationGraph), not a SameDiff "
          "graph; nothing converts one, so build its layers with SameDiff, copy the weights, and "
          "save that with asFlatFile");
-  ensure(!names(".npy"), "it is an .npz archive of arrays, not a SameDiff graph");
+  ensure(!names(".npy"), "it is an .npz archive of arrays, not a SameDiff graph or an ONNX model");
   throw_error(
       "it is a ZIP archive, but no .sdz container or SameDiff graph; if it holds a graph, unpack "
       "it first");
@@ -62,21 +62,32 @@ bool is_saved_model(std::string_view rest) {
 
 }  // namespace
 
+void refuse_git_lfs_pointer(std::span<const std::byte> bytes) {
+  ensure(
+      !as_text(bytes).starts_with("version https://git-lfs"),
+      "it is a Git LFS pointer, not the file that it stands for; fetch that with 'git lfs pull'");
+}
+
 void refuse_known_format(std::span<const std::byte> bytes) {
+  refuse_git_lfs_pointer(bytes);
   const std::string_view file = as_text(bytes);
   ensure(!file.starts_with("SDNB"),
          "it is an .sdnb container, which is not supported; save the graph with asFlatFile");
-  ensure(!file.starts_with("\x93NUMPY"), "it is an .npy array, not a SameDiff graph");
+  ensure(!file.starts_with("\x93NUMPY"),
+         "it is an .npy array, not a SameDiff graph or an ONNX model");
+  ensure(file.size() < 8 || file.substr(4, 4) != "ORTM",
+         "it is in ONNX Runtime's own format (.ort); load the .onnx file that it was made from");
   if (file.starts_with("PK\x03\x04")) refuse_archive(file);
 }
 
 void refuse_protobuf(std::span<const std::byte> bytes) {
   constexpr auto way_forward =
-      "import it with ND4J's TensorflowFrameworkImporter, and save the result with asFlatFile";
+      "convert it to ONNX, or import it with ND4J's TensorflowFrameworkImporter, and save the "
+      "result with asFlatFile";
   ensure(!is_graph_def(as_text(bytes)), "it is a TensorFlow graph (.pb), not a SameDiff one; {}",
          way_forward);
   ensure(!is_saved_model(as_text(bytes)),
          "it is a TensorFlow SavedModel (.pb), not a SameDiff graph; freeze it, {}", way_forward);
 }
 
-}  // namespace opdock::detail::samediff
+}  // namespace opdock::detail
