@@ -1,10 +1,13 @@
 # Included by each standard plugin, whether it is built with the core or alone against an installed
 # one. opdock_standard_plugin(NAME) builds the folder's sources as the target plugin_NAME.
+# After USES come the plugins whose ops it invokes, which any build of a few plugins then includes.
 if(NOT TARGET opdock::sdk)
   find_package(opdock REQUIRED)
 endif()
 
 function(opdock_standard_plugin name)
+  cmake_parse_arguments(PARSE_ARGV 1 it "" "" USES)
+  set_property(GLOBAL PROPERTY OPDOCK_USED_BY_${name} ${it_USES})
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   opdock_add_plugin(plugin_${name} ${sources})
   target_include_directories(plugin_${name} PRIVATE ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/..)

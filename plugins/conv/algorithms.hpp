@@ -21,10 +21,31 @@ bool winograd_pays(const Value& x, const Value& weights, const Window& window);
 /// The same as `direct` for 3 x 3 kernels, with a quarter of the multiplications.
 Value winograd(const Call& call, const Value& x, const Value& weights, const Window& window);
 
+/// `winograd` if that pays and the call allows it, else `direct`.
+Value dense(const Call& call, const Value& x, const Value& weights, const Window& window);
+
 /// Weights [kernel..., iC, multiplier], each channel being filtered apart from the others.
 Value depthwise(const Call& call, const Value& x, const Value& weights, const Window& window);
 
 /// Weights [kernel..., oC, iC]. `window` is that of the convolution from the result to x.
 Value transposed(const Call& call, const Value& x, const Value& weights, const Window& window);
+
+/// Runs an algorithm on operands of any float types, which may be empty. The result has `shape`.
+template <class Algorithm>
+Value compute(const Algorithm& algorithm, const Value& x, const Value& weights,
+              const Window& window, const Shape& shape) {
+  const Call call(x.call());
+  const DType type = dispatch<Floats>(common_type(x.dtype(), weights.dtype()),
+                                      []<class T>() { return dtype_of<T>(); });
+  if (x.size() > 0 && weights.size() > 0 && element_count(shape) > 0)
+    return algorithm(call, x.as(type), weights.as(type), window);
+  const Value zeros = call.allocate(type, shape);
+  zeros.assign(call.constant(0.0F));
+  return zeros;
+}
+
+/// If an earlier op padded only the spatial axes of the images, makes that padding the fitted
+/// window's, and gives what lies inside it.
+Value absorb_padding(const Value& images, const ImageLayout& layout, Window& window);
 
 }  // namespace opdock::conv

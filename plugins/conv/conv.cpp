@@ -1,10 +1,11 @@
-// The convolution ops: their arguments, and the choice of an algorithm.
+// ND4J's convolution ops: their arguments, and the choice of an algorithm.
 #include <opdock/plugin.hpp>
 #include <opdock/weights_axes.hpp>
 
 #include "common/operands/layer.hpp"
 #include "conv/algorithms.hpp"
 #include "conv/columns.hpp"
+#include "conv/general.hpp"
 
 namespace opdock::conv {
 namespace {
@@ -54,14 +55,14 @@ class Convolution {
     fit_window(window, x.shape());
     const int64_t channels = checked_product(is_depthwise ? x.dim(-1) : 1, weights.dim(-1));
     const Shape shape = window.image_shape(x.dim(0), &WindowAxis::output, channels);
-    const Value inside = layout.to_channels_last(absorb_padding(images));
-    return compute(is_depthwise ? &depthwise : &dense, inside, weights, shape);
+    const Value inside = layout.to_channels_last(absorb_padding(images, layout, window));
+    return compute(is_depthwise ? &depthwise : &dense, inside, weights, window, shape);
   }
 
   /// The transposed convolution, once the window is fitted to the result.
   Value backward(const Value& x, const Value& weights) const {
     const Shape shape = window.image_shape(x.dim(0), &WindowAxis::input, weights.dim(-2));
-    return compute(&transposed, x, weights, shape);
+    return compute(&transposed, x, weights, window, shape);
   }
 
   /// The op's output, from y and the bias in input `bias`, if there is one.
@@ -74,35 +75,6 @@ class Convolution {
   ImageLayout layout;
 
  private:
-  static Value dense(const Call& call, const Value& x, const Value& weights, const Window& fitted) {
-    const bool is_rewritten = !call.as_written() && winograd_pays(x, weights, fitted);
-    return (is_rewritten ? winograd : direct)(call, x, weights, fitted);
-  }
-
-  /// If an earlier op padded only the spatial axes, makes that padding the window's.
-  Value absorb_padding(const Value& images) {
-    const auto [inside, widths] = images.unpad();
-    const int64_t channel_axis = layout.channel_axis();
-    if (inside.dim(0) != images.dim(0) || inside.dim(channel_axis) != images.dim(channel_axis))
-      return images;
-    for (int64_t i = channel_axis == 1 ? 2 : 1; WindowAxis & axis : window.spatial()) {
-      axis.padding += widths[2 * i];
-      axis.input = inside.dim(i++);
-    }
-    return inside;
-  }
-
-  Value compute(decltype(&direct) algorithm, const Value& x, const Value& weights,
-                const Shape& shape) const {
-    const DType type = dispatch<Floats>(common_type(x.dtype(), weights.dtype()),
-                                        []<class T>() { return dtype_of<T>(); });
-    if (x.size() > 0 && weights.size() > 0 && element_count(shape) > 0)
-      return algorithm(call_, x.as(type), weights.as(type), window);
-    const Value zeros = call_.allocate(type, shape);
-    zeros.assign(call_.constant(0.0F));
-    return zeros;
-  }
-
   const Call& call_;
   WeightsFormat format_;
 };
@@ -250,4 +222,5 @@ OPDOCK_PREPARING void add_convolutions(Ops& ops) {
 OPDOCK_PLUGIN("conv", "1.0", ops) {
   opdock::conv::add_convolutions(ops);
   opdock::conv::add_columns(ops);
+  opdock::conv::add_general(ops);
 }

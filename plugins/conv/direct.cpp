@@ -36,4 +36,23 @@ OPDOCK_PREPARING Value direct(const Call& call, const Value& x, const Value& wei
   return gemm::contract(call, windows_of(x, window), weights, window.rank + 1);
 }
 
+OPDOCK_PREPARING Value dense(const Call& call, const Value& x, const Value& weights,
+                             const Window& window) {
+  const bool is_rewritten = !call.as_written() && winograd_pays(x, weights, window);
+  return (is_rewritten ? winograd : direct)(call, x, weights, window);
+}
+
+OPDOCK_PREPARING Value absorb_padding(const Value& images, const ImageLayout& layout,
+                                      Window& window) {
+  const auto [inside, widths] = images.unpad();
+  const int64_t channel_axis = layout.channel_axis();
+  if (inside.dim(0) != images.dim(0) || inside.dim(channel_axis) != images.dim(channel_axis))
+    return images;
+  for (int64_t i = channel_axis == 1 ? 2 : 1; WindowAxis & axis : window.spatial()) {
+    axis.padding += widths[2 * i];
+    axis.input = inside.dim(i++);
+  }
+  return inside;
+}
+
 }  // namespace opdock::conv

@@ -80,19 +80,18 @@ struct Pass {
   }
 };
 
-Value resample(const Call& call, const Value& x, int64_t axis, int64_t size,
-               const Sampler& sampler) {
+/// Along an axis, each position of the result sums those of x in a row of `sources`, times
+/// `weights`.
+Value resample(const Call& call, const Value& x, int64_t axis, const Value& sources,
+               const Value& weights) {
   Shape shape = x.shape();
-  shape[axis] = size;
-  const bool copies = sampler.taps() == 1;
+  shape[axis] = sources.dim(0);
+  const bool copies = sources.dim(1) == 1;
   const Value y =
       call.allocate(copies ? x.dtype() : compute_type(interpolated_type(x.dtype())), shape);
   if (y.size() == 0) return y;
-  const Pass pass{element_count(shape, 0, axis), x.dim(axis), size, element_count(shape, axis + 1),
-                  sampler.taps()};
-  const Value sources = call.allocate(DType::int64, {size, pass.taps});
-  const Value weights = call.allocate(DType::float64, {size, pass.taps});
-  call.run({}, {sources, weights}, sampler);
+  const Pass pass{element_count(shape, 0, axis), x.dim(axis), shape[axis],
+                  element_count(shape, axis + 1), sources.dim(1)};
   if (copies) {
     const int64_t bytes = pass.inner * size_of(x.dtype());
     call.run({x, sources}, {y},
@@ -112,6 +111,32 @@ Value resample(const Call& call, const Value& x, int64_t axis, int64_t size,
         });
   });
   return y;
+}
+
+Value resample(const Call& call, const Value& x, int64_t axis, int64_t size,
+               const Sampler& sampler) {
+  const int64_t taps = sampler.taps();
+  const Value sources = call.allocate(DType::int64, {size, taps});
+  const Value weights = call.allocate(DType::float64, {size, taps});
+  call.run({}, {sources, weights}, sampler);
+  return resample(call, x, axis, sources, weights);
+}
+
+/// Works on x in the order in which it lies, so that channels-last images stay so.
+OPDOCK_PREPARING Value resample_by_tables(const Call& call) {
+  Value x = call.input(0);
+  int64_t axis = normalize_axis(call.attribute<int64_t>("axis"), x.rank());
+  const Value given = expect_integer(expect_rank(call.input(1), 2, "the sources"), "the sources");
+  const Value weights = expect_shape(call.input(2), given.shape(), "the weights");
+  require(given.dim(1) > 0, "it needs at least one tap");
+  const auto checked = [size = x.dim(axis)](int64_t source) {
+    require(source >= 0 && source < size, "source {} is out of range for size {}", source, size);
+    return source;
+  };
+  const bool is_channels_last = x.rank() > 2 && x.stride(1) < x.stride(-1) && axis > 1;
+  if (is_channels_last) x = x.move_axis(1, -1), --axis;
+  const Value y = resample(call, x, axis, map<int64_t(int64_t)>(checked, given), weights);
+  return is_channels_last ? y.move_axis(-1, 1) : y;
 }
 
 Value resize(const Call& call, const Value& images, const Shape& size, const Sampling& sampling) {
@@ -174,6 +199,14 @@ Value image_resize(const Call& call) {
 }  // namespace
 
 void add_resizing(Ops& ops) {
+  ops.op("resample", resample_by_tables)
+      .doc(
+          "Along an axis, sums of the positions of x in each row of a table, times those of a "
+          "table of weights. A lone tap is copied. Otherwise only float64 stays so; the rest give "
+          "float32.")
+      .attribute<int64_t>("axis")
+      .sample(
+          "float32[2,5,7] int64[3,2]=0,1,0,0,1,1 float64[3,2]=0.5,0.5,1,0,0.25,0.75 --attr=axis=1");
   const auto add = [&](const char* name, Method method) -> OpSpec& {
     const bool centres = method != Method::area;
     return ops.op(name, [=](const Call& call) { return resize_by(method, call); })

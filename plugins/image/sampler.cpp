@@ -5,6 +5,8 @@
 #include <numbers>
 #include <opdock/sdk/shape.hpp>
 
+#include "common/formulas/cubic.hpp"
+
 namespace opdock::image {
 namespace {
 
@@ -12,12 +14,7 @@ double sinc(double x) {
   return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
 }
 
-/// Keys's kernel, at a distance of at most 2.
-double keys_cubic(double d, double a) {
-  return d <= 1 ? ((((a + 2) * d) - (a + 3)) * d * d) + 1 : a * (d - 1) * (d - 2) * (d - 2);
-}
-
-/// Mitchell and Netravali's kernel with B = C = 1/3, likewise.
+/// Mitchell and Netravali's kernel with B = C = 1/3, at a distance of at most 2.
 double mitchell_cubic(double d) {
   return (d < 1 ? (((21 * d) - 36) * d * d) + 16 : (8 - (7 * d)) * (d - 2) * (d - 2)) / 18;
 }

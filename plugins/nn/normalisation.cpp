@@ -95,10 +95,14 @@ OPDOCK_PREPARING void fused_batch_norm(const Call& call) {
 /// constant line has no spread at all. If squares leave the safe range, it scales and starts again.
 struct Standardize {
   static constexpr int cost = 5;
+  double epsilon = 0;
+  bool keeps_nan = false;
 
   template <class Lines, class T>
   void operator()(const Lines& lines, const T* x, T* y) const {
     const auto count = static_cast<T>(lines.length);
+    const T added = static_cast<T>(epsilon) * count;
+    const T least = epsilon > 0 ? std::numeric_limits<T>::min() : 0;
     auto unit = lines.per_line([](int /*line*/) { return T{1}; });
     for (bool is_scaled = false;; is_scaled = true) {
       const auto first = lines.per_line([&](int line) { return x[line] * unit[line]; });
@@ -109,17 +113,19 @@ struct Standardize {
       const auto squares =
           lines.sum([&](int64_t i, int line) { return centred(i, line) * centred(i, line); });
       const auto safe_unit = lines.per_line([&](int line) {
-        return SafeRange<T>::scale_for(squares[line] + (first[line] * first[line]));
+        return SafeRange<T>::scale_for(squares[line] + (first[line] * first[line]) + added);
       });
       if (!is_scaled && safe_unit != unit) {
         unit = safe_unit;
         continue;
       }
-      const auto scale =
-          lines.per_line([&](int line) { return std::sqrt(count) / std::sqrt(squares[line]); });
+      const auto scale = lines.per_line([&](int line) {
+        const T spread = squares[line] + (added * unit[line] * unit[line]);
+        return std::sqrt(count) / std::sqrt(spread < least ? least : spread);
+      });
       return lines.each([&](int64_t i, int line) {
         const T score = centred(i, line) * scale[line];
-        y[i] = std::isnan(score) ? 0 : score;
+        y[i] = std::isnan(score) && !keeps_nan ? 0 : score;
       });
     }
   }
@@ -127,7 +133,10 @@ struct Standardize {
 
 OPDOCK_PREPARING Value standardized(const Call& call, const Shape& axes) {
   const Value x = call.input(0);
-  return lines::apply<Standardize>(call, x, normalize_axes(axes, x.rank()));
+  const bool has_epsilon = call.has_attribute("epsilon");
+  return lines::apply(
+      call, x, normalize_axes(axes, x.rank()),
+      Standardize{has_epsilon ? call.attribute<double>("epsilon") : 0, has_epsilon});
 }
 
 OPDOCK_PREPARING Value standardize(const Call& call) {
@@ -159,12 +168,12 @@ OPDOCK_PREPARING Value clip_by_norm(const Call& call) {
 
 template <class T>
 struct LocalResponse {
-  int64_t pixels, channels, radius;
+  int64_t pixels, channels, before, after;
   T bias, alpha, beta;
 
   void sum_squares(const T* x, T* y) const {
     std::fill_n(y, channels, 0);
-    for (int64_t shift = -radius; shift <= radius; ++shift) {
+    for (int64_t shift = -before; shift <= after; ++shift) {
       const int64_t end = std::min(channels, channels - shift);
       OPDOCK_INDEPENDENT
       for (int64_t c = std::max<int64_t>(-shift, 0); c < end; ++c)
@@ -176,7 +185,7 @@ struct LocalResponse {
   [[gnu::noinline]] void with_care(const T* x, T* y) const {
     for (int64_t c = 0; c < channels; ++c) {
       long double squares = 0;
-      for (int64_t k = std::max<int64_t>(c - radius, 0); k <= c + radius && k < channels; ++k)
+      for (int64_t k = std::max<int64_t>(c - before, 0); k <= c + after && k < channels; ++k)
         squares += static_cast<long double>(x[k]) * x[k];
       y[c] = static_cast<T>(x[c] * std::pow(bias + (alpha * squares), -beta));
     }
@@ -205,13 +214,16 @@ struct LocalResponse {
 OPDOCK_PREPARING Value lrn(const Call& call) {
   const Value x = expect_rank(call.input(0), 4, "the input");
   const int64_t radius = call.iarg(0);
-  require(radius >= 0, "the radius must not be negative, but is {}", radius);
+  const int64_t after = call.iarg(1, radius);
+  require(std::min(radius, after) >= 0, "the radius must not be negative, but is {}",
+          std::min(radius, after));
   if (call.param(2) == 0) return expect_float(x, "the input");
   const Value y = call.allocate(compute_type(x.dtype()), x.shape());
   dispatch<Floats>(x.dtype(), [&]<class T>() {
     call.run({x}, {y},
              LocalResponse<T>{element_count(x.shape(), 0, 3), x.dim(3), std::min(radius, x.dim(3)),
-                              T(call.param(0)), T(call.param(1)), T(call.param(2))});
+                              std::min(after, x.dim(3)), T(call.param(0)), T(call.param(1)),
+                              T(call.param(2))});
   });
   return y.as(x.dtype());
 }
@@ -234,13 +246,17 @@ OPDOCK_PREPARING void add_normalisation(Ops& ops) {
       .sample("float32[2,3,3,4] float32[4] float32[4] float32[4] float32[4] --iargs=0,0")
       .sample("float32[2,4,3,3] float32[4] float32[4] --iargs=1,1");
   ops.op("standardize", standardize)
-      .doc("(x - mean)/deviation over the axes, and 0 where that is NaN.")
+      .doc(
+          "(x - mean)/deviation over the axes, and 0 where that is NaN. With an epsilon, that is "
+          "added to the variance, and NaN stays.")
       .optional_attribute<Shape>("axes")
+      .optional_attribute<double>("epsilon")
       .sample("float32[3,5,40] --iargs=1");
   ops.op("layer_norm", layer_norm)
       .doc("standardize(x)*gain + bias, the last two running along the channels.")
       .optional_attribute<Shape>("axes")
       .attribute("channels_first", true)
+      .optional_attribute<double>("epsilon")
       .sample("float32[3,40] float32[40] float32[40] --iargs=1");
   ops.op("clipbynorm", clip_by_norm<false>)
       .doc("x scaled down where its Euclidean norm over the axes exceeds the limit.")
@@ -257,6 +273,7 @@ OPDOCK_PREPARING void add_normalisation(Ops& ops) {
       .attribute<double>("alpha")
       .attribute<double>("beta")
       .attribute<int64_t>("radius")
+      .optional_attribute<int64_t>("radius_after")
       .sample("float32[2,2,3,20] --params=1,0.1,0.75 --iargs=2");
 }
 

@@ -1,8 +1,9 @@
-#include <cmath>
+// ND4J's pooling ops.
+#include "pooling/pooling.hpp"
+
 #include <opdock/plugin.hpp>
 
 #include "common/operands/expect.hpp"
-#include "pooling/kernels.hpp"
 
 namespace opdock {
 namespace {
@@ -18,10 +19,6 @@ struct Pool {
     fit_window(window, x.shape());
   }
 
-  Shape output_shape() const {
-    return window.image_shape(x.dim(0), &WindowAxis::output, x.dim(-1));
-  }
-  Sliding sliding() const { return {window, x.dim(0), x.dim(-1)}; }
   Value output(const Value& y) const { return layout.from_channels_last(y.as(x.dtype())); }
 
   Window window;
@@ -30,87 +27,23 @@ struct Pool {
   Value x;
 };
 
-OPDOCK_PREPARING Value pool_floats(const Call& call, const Pool& pool, Pooling kind) {
-  return dispatch<Floats>(pool.x.dtype(), [&]<class T>() {
-    const Value result = call.allocate(dtype_of<T>(), pool.output_shape());
-    if (result.size() == 0) return result;
-    call.run({pool.x}, {result}, [kind, window = pool.sliding()](const Run& run, const T* x, T* y) {
-      run.parallel_for(window.rows, window.row_cost(), [&](int64_t first, int64_t last) {
-        pool_rows(run.isa(), kind, window, x, y, {first, last});
-      });
-    });
-    return result;
-  });
-}
-
-/// Finds the first largest tap of each output, and if asked its row-major position in its image.
-template <class T>
-struct FindLargest {
-  void operator()(const Run& run, const T* x, T* y, int64_t* positions) const {
-    run.parallel_for(window.rows, window.row_cost(), [&](int64_t first, int64_t last) {
-      for (int64_t row = first; row < last; ++row)
-        window.for_each_sweep(row, [&](const Sweep& sweep) {
-          require(sweep.taps[0].size() * sweep.taps[1].size() * sweep.taps[2].size() > 0,
-                  "a window lies wholly in the padding, so it has no largest element");
-          for (int64_t pixel = 0; pixel < sweep.count; ++pixel)
-            for (int64_t c = 0; c < window.channels; ++c) {
-              const int64_t best = search(x, sweep, sweep.source + (pixel * window.pixel_step) + c);
-              const int64_t target = sweep.target + (pixel * window.channels) + c;
-              y[target] = x[best];
-              if (gives_positions) positions[target] = best % image_size;
-            }
-        });
-    });
-  }
-
-  int64_t search(const T* x, const Sweep& sweep, int64_t first) const {
-    const auto& steps = window.tap_steps;
-    int64_t best = first;
-    for (int64_t d = 0; d < sweep.taps[0].size(); ++d)
-      for (int64_t h = 0; h < sweep.taps[1].size(); ++h)
-        for (int64_t w = 0; w < sweep.taps[2].size(); ++w) {
-          const int64_t at = first + (d * steps[0]) + (h * steps[1]) + (w * steps[2]);
-          if constexpr (std::floating_point<T>)
-            if (std::isnan(x[at])) return at;
-          if (x[at] > x[best]) best = at;
-        }
-    return best;
-  }
-
-  Sliding window;
-  int64_t image_size;
-  bool gives_positions;
-};
-
-/// The maxima of any type, and their positions or else an empty value.
-std::pair<Value, Value> find_largest(const Call& call, const Pool& pool, bool with_positions) {
-  const Value values = call.allocate(compute_type(pool.x.dtype()), pool.output_shape());
-  const Value positions = call.allocate(DType::int64, with_positions ? values.shape() : Shape{0});
-  if (values.size() > 0)
-    dispatch<AllTypes>(values.dtype(), [&]<class T>() {
-      call.run({pool.x}, {values, positions},
-               FindLargest<T>{pool.sliding(), element_count(pool.x.shape(), 1), with_positions});
-    });
-  return {values, positions};
-}
-
 template <int64_t Rank>
 OPDOCK_PREPARING Value max_pool(const Call& call) {
   const Pool pool(call, Rank);
-  return pool.output(is_float(pool.x.dtype()) ? pool_floats(call, pool, Pooling::max)
-                                              : find_largest(call, pool, false).first);
+  return pool.output(is_float(pool.x.dtype()) ? pool_floats(pool.x, pool.window, Pooling::max)
+                                              : find_largest(pool.x, pool.window, false).first);
 }
 
 template <int64_t Rank>
 OPDOCK_PREPARING Value average_pool(const Call& call) {
   const Pool pool(call, Rank);
   const Pooling kind = pool.counts_padding ? Pooling::average_with_padding : Pooling::average;
-  return pool.output(pool_floats(call, pool, kind));
+  return pool.output(pool_floats(pool.x, pool.window, kind));
 }
 
 OPDOCK_PREPARING void max_pool_with_argmax(const Call& call) {
   const Pool pool(call, 2);
-  const auto [values, positions] = find_largest(call, pool, true);
+  const auto [values, positions] = find_largest(pool.x, pool.window, true);
   call.result(pool.output(values));
   call.result(pool.layout.from_channels_last(positions));
 }
@@ -210,4 +143,7 @@ OPDOCK_PREPARING void add_pooling(Ops& ops) {
 }  // namespace
 }  // namespace opdock
 
-OPDOCK_PLUGIN("pooling", "1.0", ops) { opdock::add_pooling(ops); }
+OPDOCK_PLUGIN("pooling", "1.0", ops) {
+  opdock::add_pooling(ops);
+  opdock::add_general_pooling(ops);
+}

@@ -1,3 +1,4 @@
+#include "activation.hpp"
 #include "common/formulas/arithmetic.hpp"
 #include "recurrent.hpp"
 
@@ -14,61 +15,102 @@ struct Blend {
   }
 };
 
+struct GruOptions {
+  Activation gate{Activation::sigmoid}, candidate{Activation::tanh};
+  bool resets_first = false;  ///< r multiplies h before the product, which takes a second phase.
+};
+
 template <class T>
 struct Recurrence {
+  static constexpr int64_t n = GruLayer::group;
   GruLayer layer;
+  GruOptions options;
+
+  /// One group of units of one example. The first three hold r, z and the candidate in turn.
+  struct Units {
+    const T *from_input, *bias;
+    T* gates;
+    const T *state_bias, *h;
+    T *reset, *next;
+  };
 
   /// `states` holds the initial state, and then room for that after each step.
   void operator()(const Run& run, const T* x, const T* input_weights, const T* weights,
-                  const T* bias, T* states, T* from_state, T* products) const {
+                  const T* bias, const T* state_bias, T* states, T* gates, T* reset,
+                  T* products) const {
     const int64_t state_size = layer.batch * layer.padded();
-    layer.for_each_tile(
-        run, x, input_weights, products, [&](int64_t step, Tile tile, const T* from_input) {
-          T* h = states + (step * state_size);
-          layer.multiply(run.isa(), tile, h, weights, from_state);
-          const int64_t column = tile.group * GruLayer::tile_columns;
-          vectorized(run.isa(), [&] {
-            for (int64_t row = tile.first; row < tile.last; ++row) {
-              const int64_t place = (row * layer.padded()) + (tile.group * GruLayer::group);
-              advance(from_input + (row * layer.columns()) + column, bias + column,
-                      from_state + (row * layer.columns()) + column, h + place,
-                      h + state_size + place);
-            }
-          });
-        });
+    const auto work = [&](int64_t step, Tile tile, const T* from_input) {
+      T* h = states + (step * state_size);
+      const bool is_early = tile.phase == 0;
+      const bool is_late = tile.phase == 1 || !options.resets_first;
+      layer.multiply(run.isa(), tile, is_early ? h : reset, weights, gates,
+                     {is_early ? 0 : 2, is_late ? 3 : 2});
+      const int64_t column = tile.group * GruLayer::tile_columns;
+      vectorized(run.isa(), [&] {
+        for (int64_t row = tile.first; row < tile.last; ++row) {
+          const int64_t cell = (row * layer.columns()) + column;
+          const int64_t place = (row * layer.padded()) + (tile.group * n);
+          const Units units{from_input + cell,
+                            bias + column,
+                            gates + cell,
+                            state_bias + (tile.group * n),
+                            h + place,
+                            reset + place,
+                            h + state_size + place};
+          if (is_early) open_gates(run.isa(), units);
+          if (is_late) advance(run.isa(), units);
+        }
+      });
+    };
+    layer.for_each_tile(run, x, input_weights, products, work, options.resets_first ? 2 : 1);
   }
 
-  static void advance(const T* a, const T* b, const T* m, const T* h, T* next) {
-    constexpr int64_t n = GruLayer::group;
+  void open_gates(Isa isa, Units u) const {
     OPDOCK_INDEPENDENT
-    for (int64_t k = 0; k < n; ++k) {
-      const T r = math::sigmoid(a[k] + b[k] + m[k]);
-      const T z = math::sigmoid(a[n + k] + b[n + k] + m[n + k]);
-      const T c = math::tanh(a[(2 * n) + k] + b[(2 * n) + k] + (r * m[(2 * n) + k]));
-      next[k] = Blend{}(z, h[k], c);
-    }
+    for (int64_t k = 0; k < 2 * n; ++k) u.gates[k] += u.from_input[k] + u.bias[k];
+    activate(isa, options.gate, u.gates, u.gates, 2 * n / activation_grain);
+    if (!options.resets_first) return;
+    OPDOCK_INDEPENDENT
+    for (int64_t k = 0; k < n; ++k) u.reset[k] = u.gates[k] * u.h[k];
+  }
+
+  void advance(Isa isa, Units u) const {
+    T* const c = u.gates + (2 * n);
+    if (options.resets_first) std::fill_n(u.gates, n, 1);
+    OPDOCK_INDEPENDENT
+    for (int64_t k = 0; k < n; ++k)
+      c[k] =
+          u.from_input[(2 * n) + k] + u.bias[(2 * n) + k] + (u.gates[k] * (c[k] + u.state_bias[k]));
+    activate(isa, options.candidate, c, c, n / activation_grain);
+    OPDOCK_INDEPENDENT
+    for (int64_t k = 0; k < n; ++k) u.next[k] = Blend{}(u.gates[n + k], u.h[k], c[k]);
   }
 };
 
-void gru(const Call& call) {
-  const Value x = expect_rank(call.input(0), 3, "the input");
-  const Operands operands(call, x);
-  const int64_t units = expect_rank(call.input(1), 2, "the initial h").dim(1);
-  const int64_t gates = checked_product(3, units);
-  const GruLayer layer{x.dim(0), x.dim(1), units, x.dim(2), call.threads()};
-  const Value h = operands.input(1, {layer.batch, units}, "the initial h");
-  const Value input_weights = operands.input(2, {x.dim(2), gates}, "the input weights");
-  const Value recurrent_weights = operands.input(3, {units, gates}, "the recurrent weights");
-  const Value bias = operands.input(4, {gates}, "the bias");
-  const Value states = layer.states(call, checked_sum(layer.steps, 1), h);
-  dispatch<Floats>(x.dtype(), [&]<class T>() {
-    call.run({x, gemm::pack(call, layer.grouped(input_weights)),
-              gemm::pack(call, layer.grouped(recurrent_weights)), layer.grouped(bias)},
-             {states, call.allocate(operands.type(), {layer.batch, layer.columns()}),
-              layer.input_products(call, operands.type())},
-             Recurrence<T>{layer});
+OPDOCK_PREPARING void run_gru(const Call& call, const GruOptions& options, bool has_state_bias) {
+  const SequenceInputs in(call, 3);
+  const auto layer = in.layer<GruLayer>(call);
+  const DType type = in.operands.type();
+  const Value state_bias = has_state_bias ? in.operands.input(5, {layer.units}, "the second bias")
+                                          : in.operands.zeros({layer.units});
+  const Value states = layer.states(call, checked_sum(layer.steps, 1), in.h);
+  dispatch<Floats>(type, [&]<class T>() {
+    call.run({in.x, gemm::pack(call, layer.grouped(in.input_weights)),
+              gemm::pack(call, layer.grouped(in.weights)), layer.grouped(in.bias),
+              state_bias.pad({0, layer.padded() - layer.units})},
+             {states, call.allocate(type, {layer.batch, layer.columns()}),
+              call.allocate(type, {layer.batch, layer.padded()}), layer.input_products(call, type)},
+             Recurrence<T>{layer, options});
   });
-  operands.give(layer.unpadded(states).slice(0, 1, layer.steps));
+  in.operands.give(layer.unpadded(states).slice(0, 1, layer.steps));
+}
+
+void gru(const Call& call) { run_gru(call, {}, false); }
+
+OPDOCK_PREPARING void gru_sequence(const Call& call) {
+  const std::vector<Activation> activations = read_activations(call, 2);
+  run_gru(call, {activations[0], activations[1], call.attribute<bool>("resets_first")},
+          call.input_count() > 5);
 }
 
 void gru_cell(const Call& call) {
@@ -104,6 +146,17 @@ void add_gru(Ops& ops) {
       .weights(2)
       .weights(3)
       .sample("float32[4,2,3] float32[2,5] float32[3,15] float32[5,15] float32[15]");
+  with_activations(
+      ops.op("gru_sequence", gru_sequence)
+          .doc("As gru, whose gates are r, z and the candidate. A sixth input is added to the "
+               "candidate's product with h, and r multiplies that sum, or if it resets first, h."),
+      {Activation::sigmoid, Activation::tanh})
+      .attribute("resets_first", false)
+      .weights(2)
+      .weights(3)
+      .sample(
+          "float32[4,2,3] float32[2,5] float32[3,15] float32[5,15] float32[15] float32[5] "
+          "--attr=resets_first=1");
   ops.op("gruCell", gru_cell)
       .doc("One GRU step: (r, z, c, h) from inputs (x, h, Wrz, Wc, brz, bc).")
       .uses("matmul")

@@ -8,32 +8,7 @@ namespace {
 
 using LstmLayer = Layer<4, 16>;
 
-/// Applies an activation to whole groups of units.
-template <class T>
-[[gnu::noinline]] void activate(Isa isa, const Activation& activation, const T* x, T* y,
-                                int64_t groups) {
-  vectorized(isa, [=] {
-    const auto apply = [=](const auto& f) {
-      OPDOCK_INDEPENDENT
-      for (int64_t i = 0; i < groups * LstmLayer::group; ++i) y[i] = f(x[i]);
-    };
-    using namespace elementwise;
-    const auto alpha = T(activation.alpha);
-    switch (activation.kind) {
-      case Activation::tanh: return apply([](T v) { return math::tanh(v); });
-      case Activation::relu: return apply([](T v) { return Relu{}(v, T{0}); });
-      case Activation::sigmoid: return apply([](T v) { return math::sigmoid(v); });
-      case Activation::affine: return apply(Affine{activation.alpha, activation.beta});
-      case Activation::leaky_relu: return apply([=](T v) { return LeakyRelu{}(v, alpha); });
-      case Activation::thresholded_relu: return apply([=](T v) { return v <= alpha ? 0 : v; });
-      case Activation::scaled_tanh: return apply(ScaledTanh{activation.alpha, activation.beta});
-      case Activation::hard_sigmoid: return apply([](T v) { return hard_sigmoid(v); });
-      case Activation::elu: return apply([=](T v) { return elu(v, alpha); });
-      case Activation::softsign: return apply([](T v) { return softsign(v); });
-      case Activation::softplus: return apply([](T v) { return softplus(v); });
-    }
-  });
-}
+static_assert(LstmLayer::group == activation_grain);
 
 /// What one tile of one step works on: for each example, a group of units.
 template <class T>
@@ -112,7 +87,10 @@ struct Recurrence {
     peep(cells.i, 0);
     peep(cells.f, 1);
     squash(options.gate, cells.i, cells.i);
-    squash(options.gate, cells.f, cells.f);
+    if (options.coupled)
+      each([&](int64_t, int, int64_t at) { cells.f[at] = 1 - cells.i[at]; });
+    else
+      squash(options.gate, cells.f, cells.f);
     squash(options.cell, cells.g, cells.g);
     const T limit = options.clip > 0 ? T(options.clip) : std::numeric_limits<T>::infinity();
     each([&](int64_t, int, int64_t at) {

@@ -3,32 +3,15 @@
 
 #include <optional>
 
+#include "activation.hpp"
 #include "recurrent.hpp"
 
 namespace opdock::recurrent {
 
-/// A function of ND4J's `lstmLayer`, by its number there.
-struct Activation {
-  enum Kind : int64_t {
-    tanh,
-    relu,
-    sigmoid,
-    affine,
-    leaky_relu,
-    thresholded_relu,
-    scaled_tanh,
-    hard_sigmoid,
-    elu,
-    softsign,
-    softplus
-  };
-  Kind kind;
-  double alpha = 0, beta = 0;
-};
-
 struct LstmOptions {
   Activation gate{Activation::sigmoid}, cell{Activation::tanh}, out{Activation::tanh};
   double clip = 0;       ///< The cell state's limit, if positive.
+  bool coupled = false;  ///< The forget gate is 1 minus the input gate.
   bool late = false;     ///< A short example runs the last of the steps, not the first.
   bool sequence = true;  ///< Keeps h at every step, and not at one.
   bool trace = false;    ///< Keeps what the cell computes on the way.

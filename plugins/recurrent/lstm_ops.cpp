@@ -1,4 +1,4 @@
-// The calling conventions of ND4J's LSTM ops.
+// The calling conventions of the LSTM ops.
 #include "common/formulas/arithmetic.hpp"
 #include "lstm.hpp"
 
@@ -23,6 +23,7 @@ LstmOptions layer_options(const Call& call) {
     const auto kind = Activation::Kind(call.iarg(index));
     require(kind >= tanh && kind <= softplus, "an activation must be from 0 to 10, but is {}",
             call.iarg(index));
+    if (kind == hard_sigmoid) return Activation{kind, 0.2, 0.5};
     const bool has_beta = kind == affine || kind == scaled_tanh;
     const bool has_alpha =
         has_beta || kind == leaky_relu || kind == thresholded_relu || kind == elu;
@@ -107,6 +108,22 @@ void lstm_layer(const Call& call) {
   if (call.barg(7, false)) operands.give(outputs.last_c);
 }
 
+OPDOCK_PREPARING void lstm_sequence(const Call& call) {
+  const SequenceInputs common(call, 4);
+  const auto& [operands, x, h, input_weights, weights, bias] = common;
+  const std::vector<Activation> activations = read_activations(call, 3);
+  LstmInputs inputs{
+      x, input_weights, weights, bias, h, operands.input(5, h.shape(), "the initial c"), {}, {}};
+  if (call.optional_input(6)) inputs.peepholes = operands.input(6, {3, h.dim(1)}, "the peepholes");
+  if (call.optional_input(7))
+    inputs.lengths = expect_shape(call.input(7), {x.dim(1)}, "the lengths");
+  LstmOptions options{activations[0], activations[1], activations[2]};
+  options.out.limit = 0;
+  options.coupled = call.attribute<bool>("coupled");
+  const LstmOutputs outputs = run_lstm(call, inputs, options);
+  for (const Value& result : {outputs.h, outputs.last_h, outputs.last_c}) operands.give(result);
+}
+
 /// TensorFlow's gates, in the order i, g, f, o along the last axis, as i, f, g, o.
 Value in_layer_order(const Value& weights) {
   const int64_t rows = element_count(weights.shape(), 0, weights.rank() - 1);
@@ -165,6 +182,15 @@ void lstm_block(const Call& call) {
 }  // namespace
 
 void add_lstm(Ops& ops) {
+  with_activations(ops.op("lstm_sequence", lstm_sequence)
+                       .doc("Every h, the last h and the last c of an LSTM with gates i, f, g, o, "
+                            "for inputs (x, h, Wx, Wh, b, c, peepholes?, lengths?)."),
+                   {Activation::sigmoid, Activation::tanh, Activation::tanh})
+      .attribute("coupled", false)
+      .optional_inputs()
+      .weights(2)
+      .weights(3)
+      .sample("float32[4,2,3] float32[2,5] float32[3,20] float32[5,20] float32[20] float32[2,5]");
   ops.op("lstmLayer", lstm_layer)
       .doc("An LSTM over a sequence, for inputs (x, Wx, Wr, b?, lengths?, h?, c?, peepholes?).")
       .params(

@@ -14,11 +14,12 @@ namespace opdock::recurrent {
 void add_lstm(Ops& ops);
 void add_lstm_cell(Ops& ops);
 void add_gru(Ops& ops);
+void add_rnn(Ops& ops);
 void add_sru(Ops& ops);
 
-/// Examples [first, last), and one group of units.
+/// Examples [first, last), and one group of units, in one phase of a step.
 struct Tile {
-  int64_t first, last, group;
+  int64_t first, last, group, phase;
 };
 
 /// The sizes of a layer with `Gates` gates for each unit. Units are padded to whole groups, and the
@@ -59,13 +60,16 @@ struct Layer {
 
   Value unpadded(const Value& state) const { return state.slice(-1, 0, units); }
 
-  /// Sets a tile of `product`, which is [batch, columns], to h times the packed weights.
+  /// Sets some gates of a tile of `product`, which is [batch, columns], to h times the packed
+  /// weights.
   template <class T>
-  void multiply(Isa isa, Tile tile, const T* h, const T* weights, T* product) const {
+  void multiply(Isa isa, Tile tile, const T* h, const T* weights, T* product,
+                Range gates = {0, Gates}) const {
+    const int64_t column = tile.group * tile_columns;
     gemm::multiply<T>(isa,
                       {tile.last - tile.first, columns(), units, h + (tile.first * padded()),
                        padded(), weights, product + (tile.first * columns()), columns()},
-                      tile.group * tile_columns, (tile.group + 1) * tile_columns);
+                      column + (gates.first * Group), column + (gates.last * Group));
   }
 
   /// Room for the input times its weights, for as many steps as are multiplied at once.
@@ -73,11 +77,11 @@ struct Layer {
     return call.allocate(type, {steps_at_once(), batch, columns()});
   }
 
-  /// Calls `work(step, tile, from_input)` for every tile of one step, on threads, before any of the
-  /// next. `from_input` is that step of x times the packed weights, [batch, columns].
+  /// Calls `work(step, tile, from_input)` for every tile of one phase, on threads, before any of
+  /// the next. `from_input` is that step of x times the packed weights, [batch, columns].
   template <class T, class Work>
-  void for_each_tile(const Run& run, const T* x, const T* weights, T* products,
-                     const Work& work) const {
+  void for_each_tile(const Run& run, const T* x, const T* weights, T* products, const Work& work,
+                     int64_t phases = 1) const {
     if (batch == 0 || units == 0) return;
     const int64_t bands = (batch + tile_rows - 1) / tile_rows;
     const int64_t cost = std::min(batch, tile_rows) * tile_columns * (units + 16);
@@ -88,14 +92,16 @@ struct Layer {
                           {std::min(at_once, steps - step) * batch, columns(), size,
                            x + (step * batch * size), size, weights, products, columns()});
       const T* from_input = products + (step % at_once * batch * columns());
-      run.parallel_for(groups() * bands, cost / 2, [&](int64_t begin, int64_t end) {
-        for (int64_t k = begin; k < end; ++k) {
-          // Going back and forth starts each step on the weights that are still in cache.
-          const int64_t index = step % 2 == 0 ? k : begin + end - 1 - k;
-          const int64_t first = index % bands * tile_rows;
-          work(step, Tile{first, std::min(first + tile_rows, batch), index / bands}, from_input);
-        }
-      });
+      for (int64_t phase = 0; phase < phases; ++phase)
+        run.parallel_for(groups() * bands, cost / 2, [&](int64_t begin, int64_t end) {
+          for (int64_t k = begin; k < end; ++k) {
+            // Going back and forth starts each step on the weights that are still in cache.
+            const int64_t index = step % 2 == 0 ? k : begin + end - 1 - k;
+            const int64_t first = index % bands * tile_rows;
+            work(step, Tile{first, std::min(first + tile_rows, batch), index / bands, phase},
+                 from_input);
+          }
+        });
     }
   }
 
@@ -123,6 +129,27 @@ class Operands {
  private:
   Call call_;
   DType stored_;
+};
+
+/// The inputs (x, h, Wx, Wh, b) of a layer over a whole sequence, with time first.
+struct SequenceInputs {
+  OPDOCK_PREPARING SequenceInputs(const Call& call, int64_t gates)
+      : operands(call, call.input(0)),
+        x(expect_rank(call.input(0), 3, "the input").as(operands.type())),
+        h(operands.input(1, {x.dim(1), expect_rank(call.input(1), 2, "the initial h").dim(1)},
+                         "the initial h")),
+        input_weights(
+            operands.input(2, {x.dim(2), checked_product(gates, h.dim(1))}, "the input weights")),
+        weights(operands.input(3, {h.dim(1), input_weights.dim(1)}, "the recurrent weights")),
+        bias(operands.input(4, {input_weights.dim(1)}, "the bias")) {}
+
+  template <class Sizes>
+  Sizes layer(const Call& call) const {
+    return {x.dim(0), x.dim(1), h.dim(1), x.dim(2), call.threads()};
+  }
+
+  Operands operands;
+  Value x, h, input_weights, weights, bias;
 };
 
 }  // namespace opdock::recurrent

@@ -16,6 +16,9 @@ Value matmul(const Call& call, Value a, Value b);
 /// types as for `matmul`. If its last stride is 1, a is read in place, even if it overlaps itself.
 Value contract(const Call& call, const Value& a, const Value& b, int64_t axes);
 
+/// `contract` for each position of the first axis of a and b, whose last axis alone is not summed.
+Value contract_each(const Call& call, const Value& a, const Value& b, int64_t axes);
+
 /// The float matrices b[..., k, n], of any strides, rearranged for `multiply`. The result has shape
 /// [..., size], one row for each matrix, in b's `compute_type`. Constants are packed only once.
 Value pack(const Call& call, const Value& b);

@@ -114,8 +114,8 @@ struct Lines : Layout {
 template <class Formula, class T>
 class Kernel {
  public:
-  Kernel(int64_t outer, int64_t length, int64_t inner)
-      : outer_(outer), length_(length), inner_(inner) {}
+  Kernel(int64_t outer, int64_t length, int64_t inner, Formula formula = {})
+      : outer_(outer), length_(length), inner_(inner), formula_(formula) {}
 
   void operator()(const Run& run, const T* x, T* y) const {
     if (inner_ > 1) {
@@ -133,15 +133,17 @@ class Kernel {
 
   void rows(const Run& run, const T* x, T* y) const {
     run.parallel_for(outer_, length_ * Formula::cost, [&](int64_t begin, int64_t end) {
-      vectorized(run.isa(), [=, length = length_] {
+      vectorized(run.isa(), [=, length = length_, formula = formula_] {
         for (int64_t row = begin; row < end; ++row)
-          Formula{}(Lines<T, Row>{{length}}, x + (row * length), y + (row * length));
+          formula(Lines<T, Row>{{length}}, x + (row * length), y + (row * length));
       });
     });
   }
 
   void one_tile(Isa isa, int64_t pitch, const T* x, T* y) const {
-    vectorized(isa, [=, length = length_] { Formula{}(Lines<T, Columns>{{length, pitch}}, x, y); });
+    vectorized(isa, [=, length = length_, formula = formula_] {
+      formula(Lines<T, Columns>{{length, pitch}}, x, y);
+    });
   }
 
   void columns(const Run& run, const T* x, T* y) const {
@@ -184,12 +186,14 @@ class Kernel {
   }
 
   int64_t outer_, length_, inner_;
+  [[no_unique_address]] Formula formula_;
 };
 
 /// Applies Formula to each line of x, a line being all that `axes` span; they are as
 /// `normalize_axes` gives them. The result has the `compute_type` of x.
 template <class Formula>
-OPDOCK_PREPARING Value apply(const Call& call, const Value& x, const Shape& axes) {
+OPDOCK_PREPARING Value apply(const Call& call, const Value& x, const Shape& axes,
+                             Formula formula = {}) {
   const int64_t count = std::ssize(axes);
   const int64_t after = count == 0 ? x.rank() : axes.back() + 1;
   const int64_t trailing = element_count(x.shape(), after);
@@ -203,7 +207,8 @@ OPDOCK_PREPARING Value apply(const Call& call, const Value& x, const Shape& axes
   dispatch<Floats>(x.dtype(), [&]<class T>() {
     call.run({moved}, {y},
              Kernel<Formula, T>(element_count(shape, 0, end - count),
-                                element_count(shape, end - count, end), element_count(shape, end)));
+                                element_count(shape, end - count, end), element_count(shape, end),
+                                formula));
   });
   for (int64_t k = 0; k < count; ++k) y = y.move_axis(end - count + k, axes[k]);
   return y;

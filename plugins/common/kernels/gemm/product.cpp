@@ -230,6 +230,11 @@ OPDOCK_PREPARING Value contract(const Call& call, const Value& a, const Value& b
   return product(call, a, flat, {}, axes).reshape(shape);
 }
 
+OPDOCK_PREPARING Value contract_each(const Call& call, const Value& a, const Value& b,
+                                     int64_t axes) {
+  return product(call, a, b, {a.dim(0)}, axes);
+}
+
 OPDOCK_PREPARING Value matmul(const Call& call, Value a, Value b) {
   require(a.rank() > 0 && b.rank() > 0, "cannot multiply {} by {}: neither may have rank 0",
           a.shape(), b.shape());
