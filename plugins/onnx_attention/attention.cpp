@@ -1,0 +1,188 @@
+// Attention and rotary embedding, and the plugin itself.
+#include "common/operands/product.hpp"
+#include "onnx_attention.hpp"
+
+namespace opdock::onnx {
+namespace {
+
+OPDOCK_PREPARING Value heads_of(const Call& call, const Value& x, const char* attribute) {
+  return x.rank() == 4 ? x : by_heads(call, x, attribute);
+}
+
+/// Keys or values, after those of the past.
+OPDOCK_PREPARING Value with_past(const Call& call, int64_t input, int64_t past) {
+  const Value now = heads_of(call, input_like(call, input), "kv_num_heads");
+  if (!call.optional_input(past)) return now;
+  return call.invoke("concat", {expect_rank(input_like(call, past), 4, "the past"), now},
+                     {.iargs = {2}});
+}
+
+OPDOCK_PREPARING Value as_bias(const Value& allowed, const Value& model) {
+  return Call(model.call())
+      .invoke("select", {allowed, number_like(model, 0), number_like(model, -HUGE_VAL)});
+}
+
+/// The mask as something to add to the scores. Keys past its end are masked.
+OPDOCK_PREPARING Value mask_bias(const Value& mask, const Value& scores) {
+  const Call call(mask.call());
+  const Value bias =
+      mask.dtype() == DType::boolean ? as_bias(mask, scores) : mask.as(scores.dtype());
+  if (bias.rank() == 0 || bias.dim(-1) >= scores.dim(3)) return bias;
+  Shape widths(2 * bias.rank());
+  widths.back() = scores.dim(3) - bias.dim(-1);
+  return call.invoke(
+      "pad", {bias, call.constant(widths, {bias.rank(), 2}), number_like(scores, -HUGE_VAL)});
+}
+
+/// Which keys a query may see by their positions alone, if not all.
+OPDOCK_PREPARING std::optional<Value> visible_keys(const Call& call, const Value& scores) {
+  const int64_t queries = scores.dim(2);
+  const int64_t left = integer(call, "left_window_size");
+  const int64_t right = flag(call, "is_causal") ? 0 : integer(call, "right_window_size");
+  const std::optional<Value> lengths = call.optional_input(6);
+  if (left < 0 && right < 0 && !lengths) return std::nullopt;
+  // The queries are the last of the true keys, or else those that follow the past.
+  const int64_t has_lengths = lengths ? 1 : 0;
+  const int64_t past = call.optional_input(4) ? call.input(4).dim(2) : 0;
+  const auto is_visible = [=, keys = scores.dim(3)](int64_t query, int64_t key, int64_t length) {
+    require(length >= 0 && length <= keys, "a length must be from 0 to {}, but is {}", keys,
+            length);
+    const int64_t behind = query + (has_lengths != 0 ? length - queries : past) - key;
+    return key < length && (left < 0 || behind <= left) && (right < 0 || -behind <= right);
+  };
+  return map<bool(int64_t, int64_t, int64_t)>(
+      is_visible, positions(call, queries, 0, 2), positions(call, scores.dim(3)),
+      lengths ? placed_at(expect_shape(*lengths, {scores.dim(0)}, "the lengths"), 0, 4)
+              : call.constant(scores.dim(3)));
+}
+
+OPDOCK_PREPARING std::optional<Value> attention_bias(const Call& call, const Value& scores) {
+  std::optional<Value> bias;
+  if (call.optional_input(3)) bias = mask_bias(call.input(3), scores);
+  if (const std::optional<Value> visible = visible_keys(call, scores))
+    bias =
+        bias ? call.invoke("add", {*bias, as_bias(*visible, scores)}) : as_bias(*visible, scores);
+  return bias;
+}
+
+struct SoftCap {
+  static constexpr int cost = 16;
+  double cap;
+  template <class T>
+  T operator()(T x) const {
+    return T(cap) * math::tanh(x / T(cap));
+  }
+};
+
+struct UnlessMasked {
+  template <class T>
+  T operator()(T weight, T greatest_bias) const {
+    return greatest_bias == -std::numeric_limits<T>::infinity() ? 0 : weight;
+  }
+};
+
+OPDOCK_PREPARING void attention(const Call& call) {
+  const DType type = expect_float(call.input(0), "the queries").dtype();
+  require(call.optional_input(4).has_value() == call.optional_input(5).has_value(),
+          "needs both past keys and past values, or neither");
+  const Value q = widened(heads_of(call, call.input(0), "q_num_heads"));
+  const Value k = with_past(call, 1, 4);
+  const Value v = with_past(call, 2, 5);
+  // The heads that share keys make one tall matrix, so keys and values are never repeated.
+  const Shape tall{q.dim(0), k.dim(1), checked_product(group_size(q, k, v), q.dim(2))};
+  const Shape rows = subshape(q.shape(), 0, 3);
+  const double scale =
+      call.has_attribute("scale") ? real(call, "scale") : 1 / std::sqrt(double(q.dim(3)));
+  const Value scaled = call.invoke("multiply", {q, number_like(q, scale)});
+  const Value scores = product(scaled.reshape(joined(tall, {q.dim(3)})), k.move_axis(2, 3))
+                           .reshape(joined(rows, {k.dim(2)}));
+  const double cap = real(call, "softcap");
+  const Value capped = cap > 0 ? map<Floats>(SoftCap{cap}, scores) : scores;
+  const std::optional<Value> bias = attention_bias(call, scores);
+  const Value biased =
+      bias ? call.invoke("add", {capped, bias->broadcast(scores.shape())}) : capped;
+  const bool is_wider = named_type(call, "softmax_precision", type) == DType::float64;
+  Value weights =
+      call.invoke("softmax", is_wider ? biased.as(DType::float64) : biased).as(q.dtype());
+  if (bias && bias->rank() > 0)
+    weights = map<Floats>(UnlessMasked{}, weights,
+                          call.invoke("reduce_max", *bias, {.axes = {-1}, .keep_dims = true}));
+  const Value y =
+      product(weights.reshape(joined(tall, {k.dim(2)})), v).reshape(joined(rows, {v.dim(3)}));
+  call.result((call.input(0).rank() == 3 ? merged_heads(y) : y).as(type));
+  call.result(k);
+  call.result(v);
+  const int64_t stage = integer(call, "qk_matmul_output_mode");
+  require(stage >= 0 && stage <= 3, "qk_matmul_output_mode must be from 0 to 3, but is {}", stage);
+  call.result(std::array{scores, capped, biased, weights}[stage].as(type));
+}
+
+/// One coordinate of a turned pair.
+struct Turned {
+  double sign;
+  template <class T>
+  T operator()(T own, T other, T cosine, T sine) const {
+    return (cosine * own) + (T(sign) * sine * other);
+  }
+};
+
+OPDOCK_PREPARING Value rotary_embedding(const Call& call) {
+  const Value given = expect_float(call.input(0), "x");
+  const Value x = heads_of(call, given, "num_heads");
+  const int64_t asked = integer(call, "rotary_embedding_dim");
+  const int64_t turned = asked == 0 ? x.dim(3) : asked;
+  require(turned >= 0 && turned <= x.dim(3) && turned % 2 == 0, "cannot turn {} of {} features",
+          turned, x.dim(3));
+  const auto table = [&](int64_t index) {
+    const Value cache = input_like(call, index);
+    const Value angles =
+        call.optional_input(3) ? call.invoke("gather", {cache, call.input(3)}) : cache;
+    require(angles.rank() == 3 && angles.dim(2) == turned / 2,
+            "the caches must give [batch, steps, {}], but give {}", turned / 2, angles.shape());
+    return with_axis(angles, 1);
+  };
+  const Value cosines = table(1);
+  const Value sines = table(2);
+  const auto half = [&](const Value& whole, int64_t side) {
+    return flag(call, "interleaved") ? whole.slice(3, side, turned / 2, 2)
+                                     : whole.slice(3, side * turned / 2, turned / 2);
+  };
+  const Value y = call.allocate_like(x, x.dtype(), x.shape());
+  for (const int64_t side : {0, 1})
+    half(y, side).assign(map<Floats>(Turned{side == 0 ? -1.0 : 1.0}, half(x, side),
+                                     half(x, 1 - side), cosines, sines));
+  y.slice(3, turned, x.dim(3) - turned).assign(x.slice(3, turned, x.dim(3) - turned));
+  return given.rank() == 3 ? merged_heads(y) : y;
+}
+
+OPDOCK_PREPARING void add_attention(Ops& ops) {
+  add(ops, "Attention", "q, k, v, mask?, past_key?, past_value?, lengths?", attention,
+      "softmax(scale * q @ k^T + mask) @ v by heads; the keys and values so far; the scores at "
+      "some stage.")
+      .attribute("is_causal", 0)
+      .optional_attribute<int64_t>("q_num_heads")
+      .optional_attribute<int64_t>("kv_num_heads")
+      .optional_attribute<double>("scale")
+      .attribute("softcap", 0.0)
+      .optional_attribute<int64_t>("softmax_precision")
+      .attribute("qk_matmul_output_mode", 0)
+      .attribute("left_window_size", -1)
+      .attribute("right_window_size", -1)
+      .uses("matmul", "softmax", "add", "multiply", "reduce_max", "select", "concat", "pad")
+      .sample("float32[2,4,3,8] float32[2,1,5,8] float32[2,1,5,6] float32[3,5] --attr=is_causal=1");
+  add(ops, "RotaryEmbedding", "x, cos_cache, sin_cache, position_ids?", rotary_embedding,
+      "x with pairs of each head's features turned by the angles of their position.")
+      .attribute("interleaved", 0)
+      .optional_attribute<int64_t>("num_heads")
+      .attribute("rotary_embedding_dim", 0)
+      .uses("gather")
+      .sample("float32[1,5,2,8] float32[7,4] float32[7,4] int64[1,2]=6,0");
+}
+
+}  // namespace
+}  // namespace opdock::onnx
+
+OPDOCK_PLUGIN("onnx_attention", "1.0", ops) {
+  opdock::onnx::add_attention(ops);
+  opdock::onnx::add_linear_attention(ops);
+}

@@ -1,0 +1,4 @@
+cmake_minimum_required(VERSION 3.25)
+project(opdock_onnx_math CXX)
+include(../common/standard_plugin.cmake)
+opdock_standard_plugin(onnx_math USES arithmetic transform)

@@ -1,0 +1,4 @@
+cmake_minimum_required(VERSION 3.25)
+project(opdock_onnx_shape CXX)
+include(../common/standard_plugin.cmake)
+opdock_standard_plugin(onnx_shape USES indexing shape)
