@@ -34,6 +34,10 @@ step "A CNN that ND4J trained and saved classifies them, with no JVM"
 build_example digits
 show "$work/digits/classify" examples/digits
 
+step "The same network as an ONNX model"
+show opdock inspect examples/digits/model.onnx
+show opdock run examples/digits/model.onnx -i "images=$images" -o digits
+
 step "An op of your own, built as a separate project"
 show cat examples/soft_clip/soft_clip.cpp
 build_example soft_clip

@@ -41,7 +41,7 @@ function(add_test_plugin name source)
 endfunction()
 
 set(discovery "include(\"${CMAKE_CURRENT_SOURCE_DIR}/support/discover.cmake\")\n")
-foreach(suite cli engine graph io ops registry sdk)
+foreach(suite cli engine graph io onnx ops registry sdk)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cpp)
   if(NOT sources)
     continue()

@@ -1,4 +1,4 @@
 cmake_minimum_required(VERSION 3.25)
 project(opdock_onnx_conv CXX)
 include(../common/standard_plugin.cmake)
-opdock_standard_plugin(onnx_conv USES conv)
+opdock_standard_plugin(onnx_conv USES conv transform)

@@ -26,7 +26,9 @@ OPDOCK_PREPARING Shape transposed_pads(const Call& call, const Value& x, const S
     const int64_t spread = checked_product(x.dim(2 + i), axis.stride);
     const int64_t whole = checked_sum(checked_sum(spread - axis.stride, axis.extent()), extra[i]);
     if (!sizes.empty() || mode != AutoPad::none) {
-      const int64_t wanted = !sizes.empty() ? sizes[i] : mode == AutoPad::valid ? whole : spread;
+      const int64_t wanted = !sizes.empty()           ? sizes[i]
+                             : mode == AutoPad::valid ? whole
+                                                      : std::min(whole, spread);
       const int64_t total = checked_sum(whole, -wanted);
       const int64_t cut = std::max<int64_t>(total, 0);
       pads[i] = mode == AutoPad::same_upper ? cut / 2 : cut - (cut / 2);

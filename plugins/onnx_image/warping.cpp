@@ -24,8 +24,7 @@ struct AxisTaps {
 
   AxisTaps(const Sampling& sampling, int64_t size, double position) {
     if (sampling.kind == Interpolation::nearest) position = std::nearbyint(position);
-    const auto [low, high] = edges(sampling, size);
-    if (position < low || position > high) position = brought_in(sampling, size, position);
+    if (sampling.kind != Interpolation::cubic) position = brought_in(sampling, size, position);
     const double below = std::floor(position);
     const auto add = [&](double source, double weight) {
       source = brought_in(sampling, size, source);
@@ -43,16 +42,12 @@ struct AxisTaps {
     }
   }
 
-  static std::pair<double, double> edges(const Sampling& sampling, int64_t size) {
-    const double margin = sampling.aligns_corners != 0 ? 0 : 0.5;
-    return {-margin, double(size) - 1 + margin};
-  }
-
   static double brought_in(const Sampling& sampling, int64_t size, double position) {
     if (sampling.outside == Outside::zeros) return position;
     if (sampling.outside == Outside::border) return std::clamp(position, 0.0, double(size - 1));
-    const auto [low, high] = edges(sampling, size);
-    return high > low ? low + std::abs(std::remainder(position - low, 2 * (high - low))) : 0;
+    const double margin = sampling.aligns_corners != 0 ? 0 : 0.5;
+    const double period = 2 * (double(size) - 1 + (2 * margin));
+    return period > 0 ? std::abs(std::remainder(position + margin, period)) - margin : 0;
   }
 
   int count = 0;

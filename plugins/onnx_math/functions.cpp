@@ -17,6 +17,13 @@ struct Same {
   }
 };
 
+/// The standard `sign` gives 0 for NaN.
+OPDOCK_PREPARING Value sign(const Call& call) {
+  const Value x = call.input(0);
+  if (!is_float(x.dtype())) return call.invoke("transform_same/sign", x);
+  return map<Floats>([]<class T>(T v) { return v > 0 ? T{1} : v < 0 ? T{-1} : v; }, x);
+}
+
 OPDOCK_PREPARING Value is_infinite(const Call& call) {
   const double up = flag(call, "detect_positive") ? HUGE_VAL : NAN;
   const double down = flag(call, "detect_negative") ? -HUGE_VAL : NAN;
@@ -69,7 +76,6 @@ OPDOCK_PREPARING void add_functions(Ops& ops) {
   constexpr Row of_numbers[] = {
       {"Abs", "transform_same/abs", "|x|."},
       {"Neg", "transform_same/neg", "-x."},
-      {"Sign", "transform_same/sign", "-1, 0 or 1 by the sign of x; 0 for NaN."},
       {"Ceil", "transform_same/ceil", "the least integer that is not below x."},
       {"Floor", "transform_same/floor", "the greatest integer that is not above x."},
       {"Reciprocal", "transform_same/reciprocal", "1/x."}};
@@ -107,6 +113,8 @@ OPDOCK_PREPARING void add_functions(Ops& ops) {
   add(ops, "IsInf", "x", is_infinite, "whether x is an infinity of a sign that is to be detected.")
       .attribute("detect_negative", 1)
       .attribute("detect_positive", 1);
+  add(ops, "Sign", "x", sign, "-1, 0 or 1 by the sign of x; NaN stays NaN.")
+      .uses("transform_same/sign");
   add(ops, "Relu", "x", relu, "max(x, 0).");
   add(ops, "Clip", "x, min?, max?", clip, "min(max(x, min), max).")
       .optional_attribute<double>("min")

@@ -1,4 +1,4 @@
 cmake_minimum_required(VERSION 3.25)
 project(opdock_onnx_reduce CXX)
 include(../common/standard_plugin.cmake)
-opdock_standard_plugin(onnx_reduce USES arithmetic statistics transform)
+opdock_standard_plugin(onnx_reduce USES statistics transform)

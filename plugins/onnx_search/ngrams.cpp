@@ -13,13 +13,20 @@ class Pool {
     const auto items = call.attribute<Shape>("pool_int64s");
     const auto columns = call.attribute<Shape>("ngram_indexes");
     const Shape starts = joined(call.attribute<Shape>("ngram_counts"), {std::ssize(items)});
+    enum { tf, idf, tfidf };
+    const int64_t mode = choice(call, "mode", {"TF", "IDF", "TFIDF"});
+    adds_ = mode != idf;
+    auto weights = call.attribute<std::vector<double>>("weights");
+    if (mode == tf || weights.empty()) weights.assign(columns.size(), 1);
+    require(weights.size() == columns.size(), "needs {} weights, but got {}", columns.size(),
+            weights.size());
     require(starts[0] >= 0 && std::ranges::is_sorted(starts),
             "ngram_counts must rise, and stay within the pool");
     for (int64_t length = 1, gram = 0; length < std::ssize(starts); ++length)
       for (int64_t at = starts[length - 1]; at + length <= starts[length]; at += length, ++gram) {
         require(gram < std::ssize(columns) && columns[gram] >= 0, "n-gram {} has no index", gram);
         if (length >= shortest && length <= longest)
-          insert(std::span(items).subspan(at, length), columns[gram]);
+          insert(std::span(items).subspan(at, length), {columns[gram], float(weights[gram])});
       }
   }
 
@@ -30,23 +37,30 @@ class Pool {
       if (found == children_.end()) return;
       node = found->second;
       const bool is_seen = at == first && step > 1;  // A single item is the same for every step.
-      if (columns_[node] >= 0 && !is_seen) ++counts[columns_[node]];
+      const auto [column, weight] = entries_[node];
+      if (column >= 0 && !is_seen) counts[column] = (adds_ ? counts[column] : 0) + weight;
     }
   }
 
  private:
-  void insert(std::span<const int64_t> gram, int64_t column) {
+  struct Entry {
+    int64_t column = -1;  ///< -1 for a node that ends no n-gram.
+    float weight = 0;
+  };
+
+  void insert(std::span<const int64_t> gram, Entry entry) {
     int64_t node = 0;
     for (const int64_t item : gram) {
-      const auto [child, is_new] = children_.try_emplace({node, item}, std::ssize(columns_));
-      if (is_new) columns_.push_back(-1);
+      const auto [child, is_new] = children_.try_emplace({node, item}, std::ssize(entries_));
+      if (is_new) entries_.emplace_back();
       node = child->second;
     }
-    columns_[node] = column;
+    entries_[node] = entry;
   }
 
   std::map<std::pair<int64_t, int64_t>, int64_t> children_;  ///< By node and item.
-  Shape columns_{-1};                                        ///< By node; -1 if it ends no n-gram.
+  std::vector<Entry> entries_{1};                            ///< By node.
+  bool adds_;
 };
 
 OPDOCK_PREPARING Value tf_idf(const Call& call) {
@@ -69,17 +83,7 @@ OPDOCK_PREPARING Value tf_idf(const Call& call) {
                  for (int64_t first = 0; first < length; ++first)
                    pool.count(items + (row * length), first, length, step, out + (row * width));
            });
-  enum { tf, idf, tfidf };
-  const int64_t mode = choice(call, "mode", {"TF", "IDF", "TFIDF"});
-  if (mode == tf) return counts;
-  const auto weights = call.attribute<std::vector<double>>("weights");
-  require(weights.empty() || std::ssize(weights) >= width, "needs {} weights, but got {}", width,
-          weights.size());
-  return map<float(float, float)>(
-      [mode](float count, float weight) { return (mode == idf && count > 0 ? 1 : count) * weight; },
-      counts,
-      weights.empty() ? call.constant(1.0F)
-                      : call.constant(weights, {std::ssize(weights)}).slice(0, 0, width));
+  return counts;
 }
 
 }  // namespace

@@ -4,6 +4,13 @@
 namespace opdock::onnx {
 namespace {
 
+/// ONNX leaves a float that is out of range undefined. Its own runtimes wrap it into the narrower
+/// integer types, so models may count on that.
+OPDOCK_PREPARING Value cast(const Value& x, DType type) {
+  const bool wraps = is_float(x.dtype()) && is_integer(type);
+  return (wraps ? x.as(wide_type(type)) : x).as(type);
+}
+
 OPDOCK_PREPARING Value concat(const Call& call) {
   for (int64_t k = 0; k < call.input_count(); ++k)
     expect_rank_from(input_like(call, k), 1, "a part");
@@ -161,13 +168,13 @@ OPDOCK_PREPARING OpSpec& with_rounding(OpSpec& op) {
 OPDOCK_PREPARING void add_copies(Ops& ops) {
   with_rounding(add(
                     ops, "Cast", "x",
-                    +[](const Call& call) { return call.input(0).as(named_type(call, "to")); },
-                    "x converted to a type; floats truncate and saturate, and integers wrap.")
+                    +[](const Call& call) { return cast(call.input(0), named_type(call, "to")); },
+                    "x converted to a type; floats truncate.")
                     .attribute<int64_t>("to"))
       .sample("float32[3,5] --attr=to=6");
   with_rounding(add(
       ops, "CastLike", "x, model",
-      +[](const Call& call) { return call.input(0).as(call.input(1).dtype()); },
+      +[](const Call& call) { return cast(call.input(0), call.input(1).dtype()); },
       "x converted to the type of the model."));
   add(ops, "Concat", "x...", concat, "the inputs end to end along an axis.")
       .attribute<int64_t>("axis")

@@ -7,7 +7,7 @@ add_library(opdock_traced SHARED ${readers}
   "$<FILTER:$<TARGET_OBJECTS:opdock>,EXCLUDE,/(graph/|io/|formats/|formats/[^/]*/|nd4j_array)[^/]*$>")
 add_dependencies(opdock_traced opdock opdock_plugins)
 target_include_directories(opdock_traced PUBLIC ${PROJECT_SOURCE_DIR}/include ${core})
-target_include_directories(opdock_traced SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/core)
+target_include_directories(opdock_traced SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/core ${PROTOZERO_INCLUDE_DIR})
 target_compile_options(opdock_traced PRIVATE -fsanitize=fuzzer-no-link)
 target_link_libraries(opdock_traced PUBLIC fmt::fmt PRIVATE minizip z ${CMAKE_DL_LIBS})
 

@@ -1,4 +1,4 @@
-// Graphs that ND4J saved, with the answers that it gave.
+// Graphs that ND4J saved, with the answers that it gave, and ONNX models with its runtimes'.
 #include <opdock/graph.hpp>
 
 #include "support/support.hpp"
@@ -41,7 +41,8 @@ void check_case(const NamedTensors& parts) {
 }
 
 std::vector<std::string> archives() {
-  return {"api", "beta7", "chains", "conv", "custom", "files", "flow", "legacy", "m1", "options"};
+  return {"api",  "beta7",  "chains", "conv", "custom", "files",
+          "flow", "legacy", "m1",     "onnx", "options"};
 }
 
 void check_archive(const std::string& archive) {

@@ -12,6 +12,7 @@ endfunction()
 
 add_install_test(move install_and_move)
 add_install_test(standard_plugin_alone standard_plugin summary_stats)
+add_install_test(plugins_name_those_that_they_use declared_uses)
 add_install_test(plugin_by_clang plugin_by_clang soft_clip)
 add_install_test(tar_gz package TGZ)
 add_install_test(deb package DEB)
@@ -34,6 +35,7 @@ endforeach()
 
 # What an op of each plugin gives for the numbers 0 to 23 in shape [2, 3, 4].
 set(c_plugin_call plain.halve "[10.  10.5 11.  11.5]]]")
+set(custom_node_call "com.microsoft.QuickGelu --attr alpha=0" "[10.  10.5 11.  11.5]]]")
 set(elementwise_call "acme.midpoint --scalar 1" "[10.5 11.  11.5 12. ]")
 set(fold_call "acme.peak_to_peak --axes 0,1" "[20. 20. 20. 20.]")
 set(layers_call "acme.rms_norm --attr epsilon=0.5" "[[[0.         0.5        1.         1.5       ]")

@@ -42,7 +42,8 @@ commands() {
   rm -rf "$work/tutorial"
   mkdir -p "$work/tutorial/build"
   cd "$work/tutorial"
-  cp "$work"/{soft_clip,elementwise,override,fold,layers,whole_tensor,c_plugin}/lib*.so build
+  cp "$work"/{soft_clip,elementwise,override,fold,layers,whole_tensor,c_plugin,custom_node}/lib*.so build
+  cp "$SOURCE/examples/custom_node/model.onnx" .
   read_blocks console
   mapfile -t shown < <(printf '%s\n' "${blocks[@]}")
   for line in "${shown[@]}"; do

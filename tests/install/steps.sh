@@ -20,12 +20,26 @@ install_and_move() {
   cmake --install "$BUILD" --prefix "$work/prefix" >/dev/null
   mv "$work/prefix" "$prefix"
   [[ $("$opdock" plugins --json) == *"$prefix/lib/opdock/libtransform.so"* ]]
-  (($(du -sb "$prefix" | cut -f1) <= 15000000))
+  (($(du -sb "$prefix" | cut -f1) <= 13000000))
 }
 
 standard_plugin() {
   build plugins "$1"
   "$opdock" check "$work/$1/lib$1.so"
+}
+
+# A build of some plugins has all those that their ops invoke, if each lists them after USES.
+declared_uses() {
+  set +x
+  local plugin uses op owner count=0
+  while read -r plugin op; do
+    uses=$(sed -n 's/^opdock_standard_plugin(\(.*\))/ \1 /p' "$SOURCE/plugins/$plugin/CMakeLists.txt")
+    owner=$("$opdock" ops "$op" --json | sed -n 's/^ *"plugin": "\(.*\)",/\1/p')
+    [[ $uses == *" $owner "* ]] || { echo "$plugin uses $op of $owner" >&2 && return 1; }
+    ((++count))
+  done < <("$opdock" ops --json | awk -F'"' '/"plugin":/ { plugin = $4 } /^ *\]/ { listing = 0 }
+    listing { print plugin, $2 } /"uses": \[$/ { listing = 1 }' | sort -u)
+  ((count > 0))
 }
 
 plugin() {

@@ -38,11 +38,14 @@ class Inventor {
     return call;
   }
 
-  Case near_one_of(const std::vector<Case>& known) {
+  Case near_one_of(const std::vector<Case>& known, const std::vector<AttributeSpec>& declared) {
     Case call = known[below(std::ssize(known))];
+    const bool goes_by_name = !call.args.attributes.empty() || call.args.opset > 0;
     for (Tensor& input : call.inputs) input = with_layout(input, static_cast<Layout>(below(4)));
     for (int64_t count = 1 + below(3); count > 0; --count) {
-      if (call.inputs.empty() || one_in(3)) {
+      if (goes_by_name && one_in(2)) {
+        change_named(call.args, declared);
+      } else if (call.inputs.empty() || one_in(3)) {
         change_arguments(call.args);
       } else if (one_in(10)) {
         edit(call.inputs, tensor(dtype(), shape()));
@@ -160,6 +163,25 @@ class Inventor {
     }
   }
 
+  void change_named(Args& args, const std::vector<AttributeSpec>& declared) {
+    if (declared.empty() || one_in(6)) {
+      (one_in(2) ? args.opset : args.outputs) = static_cast<int>(below(one_in(2) ? 28 : 4));
+      return;
+    }
+    const AttributeSpec& spec = declared[below(std::ssize(declared))];
+    Attribute& value = args.attributes[spec.name];
+    if (auto* text = std::get_if<std::string>(&value); text != nullptr && !text->empty()) {
+      (*text)[below(std::ssize(*text))] = pick({'.', ',', '-', '>', 'a', 'b', ' '});
+    } else if (auto* reals = std::get_if<std::vector<double>>(&value)) {
+      edit(*reals, real());
+    } else if (spec.type == AttributeType::integers) {
+      if (!std::holds_alternative<Shape>(value)) value = Shape(below(5), 1);
+      edit(std::get<Shape>(value), integer());
+    } else {
+      value = spec.type == AttributeType::real ? Attribute(real()) : Attribute(integer());
+    }
+  }
+
   void change_arguments(Args& args) {
     switch (below(14)) {
       case 0: args.scalar = one_in(2) ? Scalar(real()) : Scalar(integer()); break;
@@ -184,6 +206,12 @@ std::string describe(const Case& call) {
   for (const Tensor& x : call.inputs) {
     text += fmt::format(" {}{}", name(x.dtype()), x.shape());
     if (x.size() <= 8) text += fmt::format("={}", x.to_vector<double>());
+  }
+  for (const auto& [label, value] : call.args.attributes) {
+    const auto shown = [&]<class T>(const T& held) {
+      if constexpr (!std::same_as<T, Tensor>) text += fmt::format(" {}={}", label, held);
+    };
+    std::visit(shown, value);
   }
   return text + fmt::format(" iargs={} params={} axes={} shape={}", call.args.iargs,
                             call.args.params, call.args.axes, call.args.shape.value_or(Shape{}));
@@ -226,7 +254,8 @@ void check_plugin(const std::string& plugin) {
     Inventor inventor(op.number() ^ setting("OPDOCK_TEST_SEED", 1));
     for (int64_t left = setting("OPDOCK_TEST_CALLS", 150); left > 0; --left) {
       const bool is_new = starts.empty() || left % 4 == 0;
-      const Case call = is_new ? inventor.from_nothing() : inventor.near_one_of(starts);
+      const Case call =
+          is_new ? inventor.from_nothing() : inventor.near_one_of(starts, op.attributes());
       BOOST_TEST_CHECKPOINT(label(op) << describe(call));
       results += attempt(op, call) ? 1 : 0;
     }

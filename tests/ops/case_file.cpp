@@ -42,13 +42,30 @@ std::vector<Tensor> read_arrays(const Json& arrays) {
   return tensors;
 }
 
+Attribute read_attribute(const Json& value) {
+  if (value.is_object()) return read_array(value);
+  const Json first = !value.is_array() ? value : value.empty() ? Json(0) : value[0];
+  const auto read = [&]<class T>(T /*element*/) {
+    return value.is_array() ? Attribute(value.get<std::vector<T>>()) : Attribute(value.get<T>());
+  };
+  return first.is_string()         ? read(std::string())
+         : first.is_number_float() ? read(0.0)
+                                   : read(int64_t{0});
+}
+
 Args read_args(const Json& call) {
   Args args{.params = numbers<double>(call, "params"),
             .iargs = numbers<int64_t>(call, "iargs"),
             .bargs = numbers<bool>(call, "bargs"),
             .axes = numbers<int64_t>(call, "axes"),
             .keep_dims = call.value("keep_dims", false),
-            .all_distances = call.value("all_distances", false)};
+            .all_distances = call.value("all_distances", false),
+            .outputs = call.value("outputs", 0),
+            .opset = call.value("opset", 0),
+            .absent_inputs = numbers<int64_t>(call, "absent")};
+  const Json attributes = call.value("attributes", Json::object());
+  for (const auto& [label, value] : attributes.items())
+    args.attributes[label] = read_attribute(value);
   for (const Json& dtype : call.value("dargs", Json::array()))
     args.dargs.push_back(dtype_named(dtype.get<std::string>()));
   if (call.contains("shape")) args.shape = numbers<int64_t>(call, "shape");

@@ -51,10 +51,12 @@ class GeneralWindow {
       axis.input = checked_product(16, sizes[i]) / 16;
       const int64_t room =
           axis.input + axis.padding + after[i] - axis.extent() + (rounds_up ? axis.stride - 1 : 0);
-      require(room >= 0 || axis.input == 0,
+      // ONNX's division truncates, so one window may overhang by less than a stride.
+      const bool fits = room >= 0 || (!rounds_up && axis.input > 0 && room > -axis.stride);
+      require(fits || axis.input == 0,
               "a window that spans {} does not fit an axis of size {} with pads {} and {}",
               axis.extent(), axis.input, axis.padding, after[i]);
-      axis.output = room < 0 ? 0 : (room / axis.stride) + 1;
+      axis.output = fits ? (room / axis.stride) + 1 : 0;
       if (rounds_up && axis.output > 0 && axis.start(axis.output - 1) >= axis.input) --axis.output;
     }
   }

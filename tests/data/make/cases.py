@@ -6,7 +6,7 @@
     cases.save()
 
 Keywords are the fields of a case: scalar, params, iargs, bargs, dargs, axes, keep_dims,
-all_distances, shape, dtype, seed, rtol, atol and name.
+all_distances, shape, dtype, seed, attributes, absent, opset, outputs, rtol, atol and name.
 """
 
 import json
@@ -32,10 +32,13 @@ def _number(value: Any) -> Any:
     """A plain JSON number, with no more digits than tell it from others of its type."""
     if isinstance(value, (float, np.floating)):
         return float(str(value)) if math.isfinite(value) else str(float(value))
-    return value.item() if isinstance(value, np.generic) else value
+    return _number(value.item()) if isinstance(value, np.generic) else value
 
 
 def _field(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _array(item) if isinstance(item, np.ndarray) else _field(item)
+                for key, item in value.items()}
     if isinstance(value, (list, tuple, np.ndarray)):
         return [_number(item) for item in value]
     return _number(value)
@@ -68,5 +71,8 @@ class Cases:
 
     def _append(self, op: str, inputs: Sequence[Any], fields: dict[str, Any], **end: Any) -> None:
         arguments = {key: _field(value) for key, value in fields.items()}
+        for key in ("attributes", "absent", "opset"):
+            if not arguments.get(key):
+                arguments.pop(key, None)
         case = {"op": op, "inputs": list(map(_array, inputs)), **arguments, **end}
         self._lines.append(json.dumps(case, separators=(",", ":")) + "\n")

@@ -1,0 +1,50 @@
+// Ops on sizes at which a careless method would take far too long, or too much memory.
+#include <complex>
+#include <numbers>
+
+#include "sketch.hpp"
+
+namespace opdock::test {
+
+BOOST_AUTO_TEST_SUITE(costs)
+
+BOOST_AUTO_TEST_CASE(a_long_transform_of_prime_length_finds_its_tone) {
+  constexpr int64_t n = 100003;
+  constexpr int64_t tone = 777;
+  std::vector<double> parts;
+  for (int64_t k = 0; k < n; ++k) {
+    const auto point = std::polar(1.0, 2 * std::numbers::pi * double(k * tone % n) / n);
+    parts.insert(parts.end(), {point.real(), point.imag()});
+  }
+  const Tensor want = Tensor::zeros(DType::float64, {1, n, 2});
+  want.data<double>()[2 * tone] = n;
+  BOOST_TEST(close(default_registry().at("onnx.DFT")(Tensor::of(parts, {1, n, 2})), want, 0, 1e-7));
+}
+
+BOOST_AUTO_TEST_CASE(einsum_contracts_in_a_frugal_order) {
+  const Proto equation = field(5, field(1, "equation") + field(4, "i,j,ik,jk->") + field(20, 3));
+  const Tensor ones = Tensor::scalar(1.0F).broadcast({4096, 2});
+  const Tensor y =
+      result_of(input("v") + input("m") + node("Einsum", {"v", "v", "m", "m"}, {"y"}, equation),
+                {{"v", ones.slice(1, 0, 1).reshape({4096})}, {"m", ones}}, {.max_bytes = 4 << 20});
+  BOOST_TEST(identical(y, Tensor::scalar(2.0F * 4096 * 4096)));
+}
+
+BOOST_AUTO_TEST_CASE(ops_that_move_shapes_copy_nothing) {
+  const auto list = [](const char* name, const Shape& values) {
+    return initialiser(raw_tensor(name, Tensor::of(values)));
+  };
+  const Proto graph = input("x") + list("zero", {0}) + list("one", {1}) + list("two", {2}) +
+                      list("shape", {1024, -1}) + node("Reshape", {"x", "shape"}, {"a"}) +
+                      node("Flatten", {"a"}, {"b"}) + node("Unsqueeze", {"b", "zero"}, {"c"}) +
+                      node("Squeeze", {"c"}, {"d"}) + node("Transpose", {"d"}, {"e"}) +
+                      node("Split", {"e"}, {"f", "g"}) + node("Expand", {"g", "one"}, {"h"}) +
+                      node("Slice", {"h", "one", "two"}, {"y"});
+  const Tensor x = random_tensor(DType::float32, {1 << 20}, 1);
+  BOOST_TEST(identical(result_of(graph, {{"x", x}}, {.max_bytes = 1 << 16}),
+                       x.slice(0, 513, 1024, 1024).reshape({1, 1024})));
+}
+
+BOOST_AUTO_TEST_SUITE_END()
+
+}  // namespace opdock::test
