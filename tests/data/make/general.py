@@ -33,14 +33,15 @@ def add_convolutions() -> None:
     solid, kernel = array(1, 1, 3, 2, 2, 2), array(2, 1, 2, 1, 2, 1)
     add("convolution", [solid, kernel], torch.stack(
         [sum(functional.conv3d(solid[:, :, k + tap], kernel[:, :, tap]) for tap in (0, 1))
-         + torch.zeros(()) for k in (0, 1)], 2))
+         for k in (0, 1)], 2))
     for groups in (1, 2):
         w = array(4, 3, 2, 2)
         add("transposed_convolution", [x[:1], w],
             functional.conv_transpose2d(x[:1], w, None, (2, 1), (0, 1), (1, 0), groups),
             groups=groups, strides=[2, 1], pads=[0, 1, -1, 1])
     columns = array(1, 8, 9)
-    add("sum_windows", [columns], functional.fold(columns, (4, 5), 2, padding=(0, 1), stride=(1, 2)),
+    add("sum_windows", [columns],
+        functional.fold(columns, (4, 5), 2, padding=(0, 1), stride=(1, 2)),
         kernel=[2, 2], sizes=[4, 5], pads=[0, 1, 0, 1], strides=[1, 2])
     cases.error("convolution", [x.numpy(), w.numpy()], "wrong channels", attributes={"groups": 2})
 
@@ -67,8 +68,8 @@ def add_recurrences() -> None:
         return [x, h[0], layer.weight_ih_l0.T, layer.weight_hh_l0.T, layer.bias_ih_l0 + state_bias]
 
     add("rnn_sequence", inputs(rnn, rnn.bias_hh_l0), rnn(x, h)[0], activations=[1])
-    add("gru_sequence", inputs(gru, functional.pad(gru.bias_hh_l0[:6], [0, 3])) + [gru.bias_hh_l0[6:]],
-        gru(x, h)[0])
+    bias = gru.bias_hh_l0
+    add("gru_sequence", inputs(gru, functional.pad(bias[:6], [0, 3])) + [bias[6:]], gru(x, h)[0])
     states, (last_h, last_c) = lstm(x, (h, c))
     add("lstm_sequence", inputs(lstm, lstm.bias_hh_l0) + [c[0]], [states, last_h[0], last_c[0]])
 

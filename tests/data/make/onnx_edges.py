@@ -41,7 +41,8 @@ add("ReduceMin", [np.zeros(0, bool)], of.bool([True]))
 add("Reshape", [np.zeros((0, 6), "float32"), of.int64([0, -1, 2])], np.zeros((0, 3, 2), "float32"))
 add("Slice", [of.int8([1, 2, 3]), of.int64([2**63 - 1]), of.int64([-2**63]), of.int64([0]),
               of.int64([-2**63])], of.int8([3]))
-add("Pad", [of.int8([1, 2, 3]), of.int64([5, 0])], of.int8([2, 1, 2, 3, 2, 1, 2, 3]), mode="reflect")
+add("Pad", [of.int8([1, 2, 3]), of.int64([5, 0])], of.int8([2, 1, 2, 3, 2, 1, 2, 3]),
+    mode="reflect")
 add("AveragePool", [of.float32([[[1, 2]]])], of.float32([[[1.5]]]), kernel_shape=[3], strides=[2],
     count_include_pad=1)
 add("LpPool", [of.float32([[[3e30, 4e30]]])], of.float32([[[5e30]]]), kernel_shape=[2])
@@ -55,8 +56,8 @@ add("MaxUnpool", [of.float32([[[5, 6]]]), of.int64([[[1, 2]]]), of.int64([1, 1, 
 # Older versions.
 add("Softmax", [np.zeros((1, 2, 2), "float32")], np.full((1, 2, 2), 0.25, "float32"), opset=12)
 add("Softmax", [np.zeros((1, 2, 2), "float32")], np.full((1, 2, 2), 0.5, "float32"), opset=13)
-add("PRelu", [-np.ones((1, 2, 2), "float32"), of.float32([2, 3])], of.float32([[[-2, -2], [-3, -3]]]),
-    opset=6)
+add("PRelu", [-np.ones((1, 2, 2), "float32"), of.float32([2, 3])],
+    of.float32([[[-2, -2], [-3, -3]]]), opset=6)
 add("Upsample", [of.float32([[[[1, 2]]]])], of.float32([[[[1, 1, 2, 2]]]]), opset=6,
     height_scale=1.0, width_scale=2.0)
 add("Dropout", [of.float32([3])], [of.float32([3]), of.float32([1])], opset=7)

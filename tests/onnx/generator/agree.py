@@ -24,7 +24,7 @@ def verdict_on(case: Case, opdock: str, folder: Path) -> tuple[str, str]:
     for name, array in case.draft.feeds.items():
         np.save(folder / name, array.astype("f") if array.dtype.name == "bfloat16" else array)
         command += ["-i", f"{name}={folder / name}.npy"]
-    for flags in ([], ["--no-fuse"]):
+    for flags in (list[str](), ["--no-fuse"]):
         done = subprocess.run(command + flags, capture_output=True, text=True, timeout=60)
         if done.returncode != 0:
             return "failed", f"exit {done.returncode}: {done.stderr.strip()}"

@@ -47,7 +47,7 @@ def declared(name: str, dtype: Any, shape: Optional[Sequence[int]] = None) -> An
 
 
 class Draft(random.Random):
-    """`op` is the type that the running recipe is to draw. With a `previous` value, it continues."""
+    """`op` is the type that the recipe is to draw. It continues from any `previous` value."""
 
     def start(self, opset: int, largest: int) -> None:
         self.opset, self.largest = opset, largest

@@ -12,16 +12,18 @@ STRUCTURAL = "If Loop Scan SequenceMap SequenceInsert SplitToSequence Optional C
 
 
 def subgraph(g: Draft, inputs: list[Any], draw: Callable[..., list[str]]) -> Any:
-    """`draw` gets the names of the inputs. An input is a type and a shape, or None for a sequence."""
+    """`draw` gets the names of the inputs, each a type and a shape, or None for a sequence."""
     outer, g.nodes = g.nodes, []
     names = [g.name() for _ in inputs]
-    outputs = [g.emit("Identity", [name])[0] if kind else name
-               for name, kind in [(name, not name.startswith("!")) for name in draw(*names)]]
+    results = draw(*names)
+    made = {name for node in g.nodes for name in node.output}
+    outputs = [name if name in made else g.emit("Identity", [name])[0] for name in results]
     nodes, g.nodes = g.nodes, outer
-    formals = [declared(name, *kind) if kind else helper.make_tensor_sequence_value_info(name, 1, None)
+    formals = [declared(name, *kind) if kind
+               else helper.make_tensor_sequence_value_info(name, 1, None)
                for name, kind in zip(names, inputs)]
     return helper.make_graph(nodes, g.name(), formals,
-                             [helper.make_empty_tensor_value_info(n.lstrip("!")) for n in outputs])
+                             [helper.make_empty_tensor_value_info(name) for name in outputs])
 
 
 def mixed(g: Draft, x: Any, outer: Value, depth: int = 0) -> str:
@@ -127,7 +129,7 @@ def mapped(g: Draft) -> None:
 
     def append(count: str, condition: str, sequence: str) -> list[str]:
         item = g.emit("Mul", [x, g.emit("Cast", [count], to=1)[0]])[0]
-        return [condition, "!" + g.emit("SequenceInsert", [sequence, item])[0]]
+        return [condition, g.emit("SequenceInsert", [sequence, item])[0]]
 
     body = subgraph(g, [(np.int64, []), (bool, []), None], append)
     built = g.emit("Loop", [ints(g.size()), np.array(True), g.emit("SequenceEmpty", [])[0]],
@@ -140,8 +142,8 @@ def mapped(g: Draft) -> None:
 def optional(g: Draft) -> None:
     x = g.first(dtype=FLOAT)
     kind = helper.make_tensor_type_proto(1, x.shape)
-    full = subgraph(g, [], lambda: ["!" + g.emit("Optional", [x])[0]])
-    empty = subgraph(g, [], lambda: ["!" + g.emit("Optional", [], type=kind)[0]])
+    full = subgraph(g, [], lambda: [g.emit("Optional", [x])[0]])
+    empty = subgraph(g, [], lambda: [g.emit("Optional", [], type=kind)[0]])
     either = g.emit("If", [g.array(bool, [])], then_branch=full, else_branch=empty)[0]
     has_element = g.emit("OptionalHasElement", [either])[0]
     g.outputs = [has_element] + g.emit(
@@ -153,7 +155,7 @@ def optional(g: Draft) -> None:
 def functions(g: Draft) -> None:
     """A function that calls another, and hands its attributes on."""
     def referring(node: Any, name: str, to: str) -> Any:
-        node.attribute.append(helper.make_attribute_ref(name, AttributeProto.FLOAT, ref_attr_name=to))
+        node.attribute.add(name=name, type=AttributeProto.FLOAT, ref_attr_name=to)
         return node
 
     opsets = [helper.make_opsetid("", g.opset), helper.make_opsetid("local", 1)]
@@ -167,4 +169,5 @@ def functions(g: Draft) -> None:
                              [helper.make_attribute("shift", 1.5)])]
     g.outputs = [g.first(dtype=FLOAT).name]
     for _ in range(2):
-        g.outputs = g.emit("outer", g.outputs[:1], 2, "local", leak=g.maybe(0.5), shift=g.maybe(-1.0))
+        g.outputs = g.emit("outer", g.outputs[:1], 2, "local", leak=g.maybe(0.5),
+                           shift=g.maybe(-1.0))

@@ -250,7 +250,8 @@ def attention(g: Draft) -> None:
 @recipe("LinearAttention")
 def linear_attention(g: Draft) -> None:
     dtype, (batch, heads, group, length) = g.type_of(), g.each(4, 1, 2)
-    size, value_size, rule = g.size(), g.size(), g.choice(["linear", "gated", "delta", "gated_delta"])
+    size, value_size = g.sizes(2)
+    rule = g.choice(["linear", "gated", "delta", "gated_delta"])
     q, k, v = (g.array(dtype, [batch, length, heads * width], -0.5, 0.5)
                for width in (group * size, size, value_size))
     decay = g.array(dtype, [batch, length, g.choice([heads, heads * size])], -1, 0)
@@ -306,7 +307,8 @@ def resize(g: Draft) -> None:
 def grid_sample(g: Draft) -> None:
     rank = g.randint(1, 3) if g.opset >= 20 else 2
     x = g.array(g.type_of(0, is_float), g.each(2, 1, 2) + g.each(rank, 2, 4))
-    grid = g.array(np.float32, [len(x)] + g.each(rank, 1, 3) + [rank], -1.6, 1.6) + np.float32(0.003)
+    grid = g.array(np.float32, [len(x)] + g.each(rank, 1, 3) + [rank], -1.6, 1.6)
+    grid += 0.003  # No point lies halfway between two pixels.
     prefix = "bi" * (g.opset < 20)
     g.node(x, grid, mode=g.choice(["nearest", prefix + "linear", prefix + "cubic"]),
            padding_mode=g.choice(["zeros", "border", "reflection"]), align_corners=g.flag())
@@ -337,4 +339,5 @@ def suppression(g: Draft) -> None:
     batch, classes, count = *g.each(2, 1, 2), g.size() + 2
     g.node(g.array(np.float32, [batch, count, 4], 0.25, 3),
            g.array(np.float32, [batch, classes, count], 0, 1), g.maybe(ints([g.size()]), 0.9),
-           g.maybe(np.float32([0.21])), g.maybe(np.float32([0.25])), center_point_box=g.flag())
+           g.maybe(np.full(1, 0.21, "f")), g.maybe(np.full(1, 0.25, "f")),
+           center_point_box=g.flag())

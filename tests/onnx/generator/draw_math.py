@@ -81,7 +81,8 @@ def clip(g: Draft) -> None:
 @recipe("Cast CastLike BitCast")
 def cast(g: Draft) -> None:
     x = g.first(low=0, high=100)
-    to = g.type_of(-1, lambda t: g.op != "BitCast" or (t.itemsize == x.dtype.itemsize and t != bool))
+    width = x.dtype.itemsize
+    to = g.type_of(-1, lambda t: g.op != "BitCast" or (t.itemsize == width and t != bool))
     g.node(x, g.array(to, [1]) if g.op == "CastLike" else None, to=code_of(to))
 
 

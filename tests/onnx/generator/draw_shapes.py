@@ -77,7 +77,8 @@ def split(g: Draft) -> None:
     cuts = sorted(g.each(g.randint(0, 2), 0, x.shape[axis]))
     sizes = np.diff([0, *cuts, x.shape[axis]]).tolist()
     if g.flag():
-        g.node(x, ints(sizes) if g.opset >= 13 else None, outputs=len(sizes), axis=axis, split=sizes)
+        g.node(x, ints(sizes) if g.opset >= 13 else None, outputs=len(sizes), axis=axis,
+               split=sizes)
     else:
         g.node(x, outputs=len(sizes), axis=axis, num_outputs=len(sizes))
 
@@ -146,8 +147,8 @@ def gather(g: Draft) -> None:
     x = g.first(1, 3)
     axis = g.axis(x.rank, 1)
     size = x.shape[axis]
-    indices = g.array(g.type_of(1), g.each(g.randint(0, 2), 1, 3), -size * (g.opset >= 11), size - 1)
-    g.node(x, indices, axis=axis)
+    sizes = g.each(g.randint(0, 2), 1, 3)
+    g.node(x, g.array(g.type_of(1), sizes, -size * (g.opset >= 11), size - 1), axis=axis)
 
 
 @recipe("GatherElements ScatterElements Scatter", smooth=True)
@@ -210,7 +211,8 @@ def one_hot(g: Draft) -> None:
 @recipe("ReverseSequence", smooth=True)
 def reverse_sequence(g: Draft) -> None:
     x, time = g.first(2), g.flag()
-    g.node(x, ints(g.each(x.shape[1 - time], 1, x.shape[time])), time_axis=time, batch_axis=1 - time)
+    g.node(x, ints(g.each(x.shape[1 - time], 1, x.shape[time])), time_axis=time,
+           batch_axis=1 - time)
 
 
 @recipe("TopK")
