@@ -51,10 +51,12 @@ void add_rehearsal(const Model& model, Description& found) {
     obstacles.push_back({call.first, call.second, nodes, true, true});
   std::rotate(obstacles.begin(), obstacles.begin() + unneeded, obstacles.end());
   for (const int index : rehearsal.drawing_nodes)
-    warnings.push_back({model.nodes[index].name,
-                        fmt::format("{} draws random numbers, so the outputs differ from run to "
-                                    "run unless --seed is given",
-                                    model.nodes[index].op_name)});
+    warnings.push_back(
+        {model.nodes[index].name,
+         fmt::format("{} draws random numbers, so the outputs differ from run to run {}",
+                     model.nodes[index].op_name,
+                     model.generator ? "of one loaded graph, though alike after each load"
+                                     : "unless --seed is given")});
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include <opdock/message.hpp>
 
 #include "graph/loops.hpp"
-#include "graph/sequences.hpp"
 #include "graph/stopping.hpp"
+#include "graph/structural_nodes.hpp"
 #include "graph/tensor_lists.hpp"
 
 namespace opdock::detail {
@@ -49,7 +49,10 @@ class Executor {
         options_(options),
         target_(Target::current(options.threads)),
         lists_(values),
-        generator_(Generator::seeded(options.seed.value_or(0))) {
+        seeded_(Generator::seeded(options.seed.value_or(0))),
+        generator_(options.seed       ? &seeded_
+                   : shared.generator ? &*shared.generator
+                                      : nullptr) {
     if (options.profile != nullptr || may_be_stopped(options))
       observer_ = [&](const auto& origins, double seconds) {
         if (options.profile != nullptr) options.profile->push_back(step_time(origins, seconds));
@@ -115,8 +118,8 @@ class Executor {
     for (const int variable : plan.inputs) inputs.push_back(*values_[variable].tensor);
     grow(workspace_bytes_, program.workspace_bytes());
     const std::vector<Tensor> outputs = outputs_for(plan);
-    program.run_in(workspace_.at_least(program.workspace_bytes()), inputs, outputs,
-                   options_.seed ? &generator_ : nullptr, observer_ ? &observer_ : nullptr);
+    program.run_in(workspace_.at_least(program.workspace_bytes()), inputs, outputs, generator_,
+                   observer_ ? &observer_ : nullptr);
     for (size_t k = 0; k < plan.exports.size(); ++k)
       values_.set(plan.exports[k],
                   Held::of(program.result(k, inputs, outputs), program.is_dense(k)));
@@ -229,7 +232,8 @@ class Executor {
   const RunOptions& options_;
   Target target_;
   TensorLists lists_;
-  Generator generator_;
+  Generator seeded_;
+  Generator* generator_;  ///< Null for fresh draws.
   StepObserver observer_;
   int64_t iterations_ = 0;
   int64_t workspace_bytes_ = 0;

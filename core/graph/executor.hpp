@@ -20,7 +20,8 @@ struct Route {
 struct Shared {
   ConstantPool constants;
   Workspaces workspaces;
-  std::atomic<int> plans_kept = 8;  ///< For each stretch.
+  std::atomic<int> plans_kept = 8;     ///< For each stretch.
+  std::optional<Generator> generator;  ///< The model's, which runs with no seed advance.
 };
 
 /// The caller's output tensors, by variable. One is written directly only if its layout suits the

@@ -3,7 +3,7 @@
 
 #include "engine/editions.hpp"
 #include "graph/executor.hpp"
-#include "graph/sequences.hpp"
+#include "graph/structural_nodes.hpp"
 #include "registry/names.hpp"
 
 namespace opdock {
@@ -34,7 +34,7 @@ std::vector<bool> lie_apart(const std::vector<const Tensor*>& tensors) {
 
 class Session {
  public:
-  explicit Session(Model built) : model(std::move(built)) {}
+  explicit Session(Model built) : model(std::move(built)) { shared.generator = model.generator; }
 
   /// Each result is row-major and the caller's own, and may already lie in its destination.
   NamedTensors run(const NamedTensors& inputs, std::vector<int> wanted,

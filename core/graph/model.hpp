@@ -89,6 +89,7 @@ struct Model {
   std::unordered_map<std::string, int> by_name;  ///< Of the variables that users may name.
   std::vector<int> outputs;                      ///< What a run gives if none is asked for.
   std::vector<std::pair<std::string, std::string>> metadata;
+  std::optional<Generator> generator;  ///< What its first run draws from, if the file has seeds.
   std::vector<std::filesystem::path> data_files;  ///< Further files, from the model's folder.
 
   /// Looks among the marked nodes for known faults of whatever wrote the file. May be empty.

@@ -7,7 +7,7 @@
 
 namespace opdock::detail {
 
-struct Sequence;
+class Sequence;
 
 /// A variable's value in one run. With no tensor it is dead, as in a branch that was not taken.
 struct Held {

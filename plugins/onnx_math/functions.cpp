@@ -53,13 +53,14 @@ struct AtMost : Bound {
 
 OPDOCK_PREPARING Value clip(const Call& call) {
   Value x = call.input(0);
-  const auto bound = [&](int64_t input, const char* name) -> std::optional<Value> {
+  const auto bound = [&](int64_t input, const char* name, double side) -> std::optional<Value> {
     if (filled_input(call, input)) return expect_shape(input_like(call, input), {}, name);
-    return call.has_attribute(name) ? std::optional(number_like(x, real(call, name)))
-                                    : std::nullopt;
+    if (call.has_attribute(name)) return number_like(x, real(call, name));
+    if (is_before(call, 11)) return number_like(x, side * std::numeric_limits<float>::max());
+    return std::nullopt;
   };
-  if (const std::optional<Value> low = bound(1, "min")) x = map<WideNumbers>(AtLeast{}, x, *low);
-  if (const std::optional<Value> high = bound(2, "max")) x = map<WideNumbers>(AtMost{}, x, *high);
+  if (const auto low = bound(1, "min", -1)) x = map<WideNumbers>(AtLeast{}, x, *low);
+  if (const auto high = bound(2, "max", 1)) x = map<WideNumbers>(AtMost{}, x, *high);
   return x;
 }
 

@@ -68,11 +68,10 @@ struct Shrink {
   }
 };
 
-/// Integers go through float64.
-template <class F>
-OPDOCK_PREPARING Value of_any_number(const F& f, const Value& x, const auto&... more) {
-  const DType type = is_float(x.dtype()) ? x.dtype() : DType::float64;
-  return map<Floats>(f, x.as(type), more.as(type)...).as(x.dtype());
+OPDOCK_PREPARING Value shrink(const Call& call) {
+  const Value x = call.input(0);
+  const Shrink formula{real(call, "bias"), real(call, "lambd")};
+  return map<Floats>(formula, is_float(x.dtype()) ? x : x.as(DType::float64)).as(x.dtype());
 }
 
 OPDOCK_PREPARING Value prelu(const Call& call) {
@@ -80,7 +79,13 @@ OPDOCK_PREPARING Value prelu(const Call& call) {
   Value slope = input_like(call, 1);
   if (is_before(call, 7) && slope.rank() == 1 && x.rank() > 1)
     slope = placed_at(slope, 1, x.rank());
-  return of_any_number(elementwise::LeakyRelu{}, x, slope.broadcast(x.shape()));
+  slope = slope.broadcast(x.shape());
+  if (is_float(x.dtype())) return map<Floats>(elementwise::LeakyRelu{}, x, slope);
+  if (x.dtype() == DType::uint64) return x;
+  const auto leaky = [](int64_t v, int64_t factor) {
+    return v < 0 ? elementwise::times(v, factor) : v;
+  };
+  return map<int64_t(int64_t, int64_t)>(leaky, x, slope).as(x.dtype());
 }
 
 OPDOCK_PREPARING Value leaky_relu(const Call& call) {
@@ -177,12 +182,7 @@ OPDOCK_PREPARING void add_activations(Ops& ops) {
       .attribute("alpha", 1.0);
   add(ops, "Gelu", "x", gelu, "(x/2)*(1 + erf(x/sqrt(2))), or its approximation by tanh.")
       .attribute("approximate", "none");
-  add(
-      ops, "Shrink", "x",
-      +[](const Call& call) {
-        return of_any_number(Shrink{real(call, "bias"), real(call, "lambd")}, call.input(0));
-      },
-      "0 if |x| <= lambd, else x moved towards 0 by the bias.")
+  add(ops, "Shrink", "x", shrink, "0 if |x| <= lambd, else x moved towards 0 by the bias.")
       .attribute("bias", 0.0)
       .attribute("lambd", 0.5);
   const auto add_along = [&](const char* type, AlongAxis along, const char* callee,

@@ -78,25 +78,62 @@ OPDOCK_PREPARING Value global_lp_pool(const Call& call) {
   });
 }
 
-/// The indices refer to the shape that undoing the pool gives. A larger output extends each axis.
+/// With an output shape, ONNX Runtime and PyTorch read indices as positions in that. ONNX's tests
+/// read them in the shape that undoing the pool gives, which they then pad. The second reading
+/// holds here if it alone puts every index inside its own window.
+struct Reindex {
+  void operator()(const Run& /*run*/, const int64_t* given, int64_t* placed) const {
+    const bool moves = lie_in_windows(given, inferred) && !lie_in_windows(given, wanted);
+    for (int64_t i = 0; i < element_count(pooled); ++i)
+      placed[i] = moves ? moved(given[i]) : given[i];
+  }
+
+  bool lie_in_windows(const int64_t* indices, const Shape& shape) const {
+    for (int64_t i = 0; i < element_count(pooled); ++i) {
+      int64_t index = indices[i];
+      int64_t element = i;
+      for (size_t axis = shape.size(); axis-- > 2; index /= shape[axis], element /= pooled[axis]) {
+        if (index < 0 || shape[axis] == 0) return false;
+        const int64_t tap = (index % shape[axis]) - axes[axis - 2].start(element % pooled[axis]);
+        if (tap < 0 || tap >= axes[axis - 2].extent()) return false;
+      }
+      if (index != element) return false;
+    }
+    return true;
+  }
+
+  int64_t moved(int64_t index) const {
+    int64_t position = 0;
+    int64_t stride = 1;
+    for (size_t axis = wanted.size(); axis-- > 0; index /= inferred[axis], stride *= wanted[axis]) {
+      require(index % inferred[axis] < wanted[axis], "an index lies outside the output shape");
+      position += index % inferred[axis] * stride;
+    }
+    return position;
+  }
+
+  std::vector<WindowAxis> axes;
+  Shape pooled, inferred, wanted;
+};
+
 OPDOCK_PREPARING Value max_unpool(const Call& call) {
   const auto kernel = call.attribute<Shape>("kernel_shape");
   const Value x = expect_rank(call.input(0), std::ssize(kernel) + 2, "x");
   GeneralWindow window(call, kernel);
   window.fit_transposed(subshape(x.shape(), 2));
-  const Shape shape = joined(subshape(x.shape(), 0, 2), window.list(&WindowAxis::input));
-  const Value indices = expect_shape(call.input(1), x.shape(), "the indices");
-  const Value y =
-      call.invoke("scatter_upd", {number_like(x, 0, {element_count(shape)}), indices, x})
-          .reshape(shape);
-  if (!call.optional_input(2)) return y;
-  const Shape wanted = read_shape(expect_shape(call.input(2), {x.rank()}, "the output shape"));
-  Shape widths;
-  for (int64_t axis = 0; axis < x.rank(); ++axis) {
-    require(wanted[axis] >= shape[axis], "the output shape {} is smaller than {}", wanted, shape);
-    widths = joined(widths, {0, wanted[axis] - shape[axis]});
+  const Shape inferred = joined(subshape(x.shape(), 0, 2), window.list(&WindowAxis::input));
+  const Shape shape = call.optional_input(2)
+                          ? read_shape(expect_shape(call.input(2), {x.rank()}, "the output shape"))
+                          : inferred;
+  Value indices =
+      expect_shape(expect_integer(call.input(1), "the indices"), x.shape(), "the indices");
+  if (shape != inferred && element_count(shape) > 0) {
+    const Value placed = call.allocate(DType::int64, x.shape());
+    call.run({indices}, {placed}, Reindex{window.axes, x.shape(), inferred, shape});
+    indices = placed;
   }
-  return y.pad(widths);
+  return call.invoke("scatter_upd", {number_like(x, 0, {element_count(shape)}), indices, x})
+      .reshape(shape);
 }
 
 OPDOCK_PREPARING OpSpec& with_pool(OpSpec& op) {

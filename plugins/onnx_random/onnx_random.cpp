@@ -1,10 +1,11 @@
-// ONNX's random ops. They draw through the SDK, since a standard op cannot be given a node's seed.
+// ONNX's random ops. They draw through the SDK, since a standard op cannot be given a seed.
 #include "common/operands/onnx.hpp"
 
 namespace opdock::onnx {
 namespace {
 
-/// Standard draws, from a node's own generator or else from the run's.
+/// Standard draws, from the run's generator, or from a call's own seed. A model's seeds go to the
+/// run's.
 struct Draws {
   static constexpr int cost = 30;
   static constexpr Isa widest = Isa::avx2;

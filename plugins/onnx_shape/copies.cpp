@@ -52,8 +52,11 @@ OPDOCK_PREPARING Value padded(Value x, Shape widths, Margin margin, const Value&
     const int64_t front = std::min<int64_t>(widths[2 * axis], 0);
     const int64_t back = std::min<int64_t>(widths[(2 * axis) + 1], 0);
     const int64_t kept = checked_sum(x.dim(axis) + front, back);
-    require(kept >= 0, "the pads crop more than axis {} of {} has", axis, x.shape());
-    x = x.slice(axis, -front, kept);
+    x = kept > 0 ? x.slice(axis, -front, kept) : x.slice(axis, 0, 0);
+    if (kept >= 0) continue;
+    int64_t& other_side = widths[(2 * axis) + (front < 0 ? 1 : 0)];
+    other_side = checked_sum(other_side, kept);
+    require(other_side >= 0, "the pads crop more than axis {} has", axis);
   }
   for (int64_t& width : widths) width = std::max<int64_t>(width, 0);
   if (margin == Margin::constant)

@@ -1,4 +1,6 @@
 // Subgraphs, functions and sequences at their edges. Ordinary uses are among the recorded graphs.
+#include <numeric>
+
 #include "sketch.hpp"
 
 namespace opdock::test {
@@ -24,6 +26,18 @@ Proto squares(const std::string& limit) {
   const Proto body = input("i", 7, {}) + input("go", 9, {}) + node("Mul", {"i", "i"}, {"square"}) +
                      outputs({"go"}) + field(12, field(1, "square") + square_type);
   return input("n", 7, {}) + node("Loop", {limit, ""}, {"y"}, graph_attribute("body", body));
+}
+
+/// A loop of n iterations, whose body has the count i, and `state` under the name "was".
+Proto loop(const std::string& state, const Proto& nodes, const Words& body_outputs,
+           const Words& results) {
+  const Proto body = input("i", 7, {}) + input("go", 9, {}) + field(11, field(1, "was")) + nodes +
+                     outputs({"go"}) + outputs(body_outputs);
+  return input("n", 7, {}) + node("Loop", {"n", "", state}, results, graph_attribute("body", body));
+}
+
+NamedTensors times(int64_t count, const Tensor& x = Tensor::of<float>({1, 2})) {
+  return {{"n", Tensor::scalar(count)}, {"x", x}};
 }
 
 Proto call(const std::string& name, const std::string& from, const std::string& to) {
@@ -57,6 +71,77 @@ BOOST_AUTO_TEST_CASE(a_loop_may_run_never_or_long) {
   BOOST_TEST(identical(run(0), Tensor::empty(DType::int64, {0})));
   BOOST_TEST(identical(run(-3), Tensor::empty(DType::int64, {0})));
   BOOST_TEST(identical(run(20000).slice(0, 19999, 1), Tensor::of<int64_t>({19999 * 19999})));
+}
+
+BOOST_AUTO_TEST_CASE(what_no_iteration_collects_is_as_declared) {
+  const Proto graph = input("x") + loop("x", {}, {"was", "was"}, {"", "y"});
+  const Proto pairs = field(1, field(1, 1) + field(2, field(1, "") + field(1, field(1, 2))));
+  BOOST_TEST(identical(result_of(graph + field(13, field(1, "y") + field(2, pairs)), times(0)),
+                       Tensor::empty(DType::float32, {0, 2})));
+  BOOST_TEST(throws([&] { result_of(graph, times(0)); }, "does not declare the type"));
+}
+
+BOOST_AUTO_TEST_CASE(a_body_may_declare_its_count_as_a_vector) {
+  const Proto body = input("i", 7, {"1"}) + input("go", 9, {}) + outputs({"go", "i"});
+  BOOST_TEST(identical(
+      result_of(input("n", 7, {}) + node("Loop", {"n"}, {"y"}, graph_attribute("body", body)),
+                {{"n", Tensor::scalar(int64_t{2})}}),
+      Tensor::of<int64_t>({0, 1}, {2, 1})));
+}
+
+BOOST_AUTO_TEST_CASE(an_optional_state_may_fill_or_empty) {
+  for (const bool fills : {false, true}) {
+    const Proto graph =
+        input("x") + node("Optional", {fills ? "" : "x"}, {"o"}) +
+        loop("o", node("Optional", {fills ? "x" : ""}, {"next"}), {"next"}, {"last"}) +
+        node("OptionalHasElement", {"last"}, {"y"});
+    BOOST_TEST(identical(result_of(graph, times(0)), Tensor::scalar(!fills)));
+    BOOST_TEST(identical(result_of(graph, times(2)), Tensor::scalar(fills)));
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_sequence_serves_as_a_long_stack) {
+  const Proto body = node("SequenceInsert", {"was", "i"}, {"a"}) +
+                     node("SequenceInsert", {"a", "n"}, {"b"}) +
+                     node("SequenceErase", {"b"}, {"next"});
+  const Proto graph =
+      input("x") + node("SequenceEmpty", {}, {"s"}) + loop("s", body, {"next"}, {"all"}) +
+      node("ConcatFromSequence", {"all"}, {"y"}, attribute("axis", 0) + attribute("new_axis", 1));
+  Shape counts(30000);
+  std::iota(counts.begin(), counts.end(), 0);
+  BOOST_TEST(identical(result_of(graph, times(std::ssize(counts))), Tensor::of(counts)));
+}
+
+BOOST_AUTO_TEST_CASE(a_loop_holds_only_what_it_collects) {
+  const RunOptions frugal{.max_bytes = 1 << 20};
+  const Tensor ones = Tensor::scalar(1.0F).broadcast({20000});
+  const Proto first = initialiser(raw_tensor("zero", Tensor::of<int64_t>({0}))) +
+                      initialiser(raw_tensor("one", Tensor::of<int64_t>({1}))) +
+                      node("Add", {"was", "x"}, {"next"}) +
+                      node("Slice", {"next", "zero", "one"}, {"first"});
+  const Tensor firsts = result_of(input("x") + loop("x", first, {"next", "first"}, {"", "y"}),
+                                  times(100, ones), frugal);
+  BOOST_TEST(identical(firsts.slice(0, 99, 1), Tensor::of<float>({101}, {1, 1})));
+
+  const Proto sum =
+      input("sum") + input("term") + node("Add", {"sum", "term"}, {"next"}) + outputs({"next"});
+  const Proto scan = input("x") + initialiser(raw_tensor("start", Tensor::scalar(0.0F))) +
+                     node("Scan", {"start", "x"}, {"y"},
+                          graph_attribute("body", sum) + attribute("num_scan_inputs", 1));
+  BOOST_TEST(identical(result_of(scan, {{"x", ones}}, frugal), Tensor::scalar(20000.0F)));
+}
+
+BOOST_AUTO_TEST_CASE(a_seed_repeats_after_each_load_but_not_in_each_iteration_or_run) {
+  const auto seeded = [](int64_t seed) {
+    const Proto draw = node("RandomUniformLike", {"x"}, {"u"}, attribute("seed", seed));
+    return load(model(input("x") + loop("x", draw, {"was", "u"}, {"", "y"}) + outputs({"y"})));
+  };
+  const Graph graph = seeded(0);
+  const Tensor first = graph.run(times(2)).at("y");
+  BOOST_TEST(!identical(first.slice(0, 0, 1), first.slice(0, 1, 1)));
+  BOOST_TEST(!identical(graph.run(times(2)).at("y"), first));
+  BOOST_TEST(identical(seeded(0).run(times(2)).at("y"), first));
+  BOOST_TEST(!identical(seeded(1).run(times(2)).at("y"), first));
 }
 
 BOOST_AUTO_TEST_CASE(an_endless_loop_meets_the_limits_of_its_run) {
@@ -95,6 +180,8 @@ BOOST_AUTO_TEST_CASE(misused_sequences_and_optionals_are_named) {
       {node("Optional", {}, {"o"}) + node("OptionalGetElement", {"o"}, {"y"}),
        "the optional is empty"},
       {node("Optional", {}, {"y"}), "'y' has no value: it is an empty optional"},
+      {node("SplitToSequence", {"x"}, {"y"}, attribute("axes", 0)), "it has no attribute 'axes'"},
+      {node("Novel", {"x"}, {"t"}) + node("SequenceLength", {"t"}, {"y"}), "no plugin has Novel"},
       {node("If", {"x"}, {"y"}), "it needs a graph as its attribute 'then_branch'"}};
   for (const auto& [fault, words] : faults) BOOST_TEST(refused(model(start + fault), words));
 }

@@ -16,6 +16,10 @@ Links part_of(const Links& links, size_t first, size_t count) {
   return {links.begin() + first, links.begin() + first + count};
 }
 
+bool are_alike(Link a, Link b) {
+  return a.is_sequence == b.is_sequence || a.is_unknown || b.is_unknown;
+}
+
 /// The flags, or the axes, of `count` inputs or outputs of a scan. By default all are 0.
 Shape per_operand(const Site& site, const char* label, size_t count) {
   const std::optional<Attribute> given = site.attribute(label, AttributeType::integers);
@@ -31,6 +35,7 @@ class Flow {
       : lowering_(lowering), site_(site), helper_{site.name} {}
 
   Links add_if() {
+    site_.allow({"then_branch", "else_branch"});
     const auto [otherwise, then] = add_branch(site_, site_.tensor(0), site_.tensor(0));
     const Links first = add_arm("then_branch", then);
     const Links second = add_arm("else_branch", otherwise);
@@ -38,17 +43,24 @@ class Flow {
            second.size());
     Links outputs;
     for (size_t k = 0; k < first.size(); ++k) {
-      ensure(first[k].is_sequence == second[k].is_sequence,
-             "its output {} is a sequence in one branch only", k);
+      ensure(are_alike(first[k], second[k]), "its output {} is a sequence in one branch only", k);
+      const bool is_first_vaguer = first[k].may_be_empty || first[k].is_unknown;
       outputs.push_back(
-          step(Role::merge, {first[k], second[k]}, first[k].may_be_empty ? first[k] : second[k]));
+          step(Role::merge, {first[k], second[k]}, is_first_vaguer ? first[k] : second[k]));
     }
     return outputs;
   }
 
   Links add_loop() {
+    site_.allow({"body"});
     const SavedGraph& body = *site_.graph("body").saved->graph;
-    Links states{site_.has_input(1) ? site_.tensor(1) : constant(true)};
+    // As in ONNX Runtime, a body may declare its count and its condition as vectors.
+    const auto shape_for = [&](size_t k) {
+      const bool is_vector = k < body.inputs.size() && body.inputs[k].size_names.size() == 1;
+      return is_vector ? Shape{1} : Shape{};
+    };
+    count_shape_ = shape_for(0);
+    Links states{site_.has_input(1) ? site_.tensor(1) : constant(true, shape_for(1))};
     for (size_t k = 2; k < site_.inputs.size(); ++k) {
       ensure(site_.has_input(k), "its input {} is left out", k);
       states.push_back(site_.inputs[k]);
@@ -61,11 +73,13 @@ class Flow {
           return lowering_.add_subgraph(site_, "body", inputs);
         });
     for (size_t k = states.size(); k < results.size(); ++k)
-      results[k] = stack(results[k], {0, true}, body.outputs[k]);
+      results[k] = stack(results[k], {0, true}, element_of(k, k - 1, 0));
     return part_of(results, 1, results.size() - 1);
   }
 
   Links add_scan() {
+    site_.allow({"body", "num_scan_inputs", "directions", "scan_input_axes",
+                 "scan_input_directions", "scan_output_axes", "scan_output_directions"});
     const bool is_batched = site_.opset < 9;
     Links inputs;
     for (size_t k = is_batched ? 1 : 0; k < site_.inputs.size(); ++k)
@@ -84,11 +98,13 @@ class Flow {
       if (length.is_given()) example.pop_back();
       return scan(example, scanned, "directions", length);
     });
-    for (Link& result : results) result = stack(result, {0, true}, {});
+    for (size_t k = 0; k < count; ++k)
+      results[k] = stack(results[k], {0, true}, element_of(k, k, 0));
     return results;
   }
 
   Links add_sequence_map() {
+    site_.allow({"body"});
     site_.sequence(0);
     ensure(std::ranges::all_of(site_.inputs, &Link::is_given), "one of its inputs is left out");
     const size_t count = site_.graph("body").saved->graph->outputs.size();
@@ -103,8 +119,8 @@ class Flow {
   }
 
   template <class T>
-  Link constant(T value) {
-    return lowering_.add_constant(site_.name, Tensor::scalar(value));
+  Link constant(T value, const Shape& shape = {}) {
+    return lowering_.add_constant(site_.name, Tensor::scalar(value).reshape(shape));
   }
 
   Link step(Role role, const Links& inputs, Link like = {}, Node node = {}) {
@@ -139,7 +155,7 @@ class Flow {
     ensure(count >= state_count, "its body must have at least {} outputs, but has {}", state_count,
            count);
     while (states.size() < count) states.push_back(step(Role::sequence_make, {}, a_sequence));
-    states.push_back(constant(int64_t{0}));
+    states.push_back(constant(int64_t{0}, count_shape_));
 
     Node enter;
     enter.loop = std::to_string(states.back().variable);
@@ -162,7 +178,7 @@ class Flow {
     const int outer = std::exchange(lowering_.pivot, states.back().variable);
     Links results = next(states.back(), part_of(states, 0, state_count));
     for (size_t k = 0; k < count; ++k) {
-      ensure(k < state_count ? results[k].is_sequence == states[k].is_sequence &&
+      ensure(k < state_count ? are_alike(results[k], states[k]) &&
                                    (states[k].may_be_empty || !results[k].may_be_empty)
                              : results[k].is_tensor(),
              "output {} of its body is not of the kind that it needs: a tensor, a sequence or an "
@@ -216,7 +232,8 @@ class Flow {
     const Shape prepended = per_operand(site_, "scan_output_directions", stacked);
     for (size_t k = 0; k < stacked; ++k) {
       Link& result = results[state_count + k];
-      result = stack(result, {output_axes[k], true, prepended[k] != 0}, outputs[state_count + k],
+      result = stack(result, {output_axes[k], true, prepended[k] != 0},
+                     element_of(state_count + k, state_count + k, output_axes[k]),
                      length.is_given() ? inputs.back() : Link{});
     }
     return results;
@@ -228,19 +245,38 @@ class Flow {
     return step(Role::sequence_split, {tensor, length}, a_sequence, node);
   }
 
-  /// With no element to go by, the result is of the declared type, and open sizes are 0.
+  /// What is declared of an output of the body, or failing that, what follows from the node's
+  /// output that stacks it along an axis.
+  SavedValue element_of(size_t inner, size_t outer, int64_t axis) const {
+    const SavedGraph& body = *site_.graph("body").saved->graph;
+    const auto found = body.declared.find(body.outputs[inner].name);
+    SavedValue element = found != body.declared.end() ? found->second : SavedValue{};
+    const SavedValue* whole = outer < site_.declared.size() ? site_.declared[outer] : nullptr;
+    if (whole == nullptr) return element;
+    if (!element.dtype) element.dtype = whole->dtype;
+    const int64_t rank = std::ssize(whole->size_names);
+    if (!element.shape && axis >= -rank && axis < rank) {
+      element.shape = whole->shape;
+      element.shape->erase(element.shape->begin() + (axis < 0 ? axis + rank : axis));
+    }
+    return element;
+  }
+
+  /// With no element to go by, the result is as declared, and open sizes are 0.
   Link stack(Link sequence, Node::Along along, const SavedValue& element, Link as_long_as = {}) {
     Node node;
     node.along = along;
-    node.args.dtype = element.dtype.value_or(DType::float32);
-    node.args.shape = element.shape.value_or(Shape{});
-    for (int64_t& size : *node.args.shape) size = std::max<int64_t>(size, 0);
+    node.args.dtype = element.dtype;
+    if (element.shape && element.shape->size() <= OD_MAX_RANK)
+      for (int64_t& size : node.args.shape.emplace(*element.shape))
+        size = std::max<int64_t>(size, 0);
     return step(Role::sequence_join, {sequence, as_long_as}, {}, node);
   }
 
   Lowering& lowering_;
   const Site& site_;
   Site helper_;  ///< With no op's name, so that only one of the nodes counts as the file's.
+  Shape count_shape_;
 };
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <opdock/message.hpp>
 #include <utility>
 
+#include "registry/attributes.hpp"
+
 namespace opdock::detail::onnx {
 namespace {
 
@@ -21,6 +23,13 @@ Link link_named(const Scope& scope, const std::string& name) {
   for (const Scope* each = &scope; each != nullptr; each = each->outer)
     if (const auto found = each->names.find(name); found != each->names.end()) return found->second;
   throw_error("'{}' is used, but nothing defines it", name);
+}
+
+/// Every node within it repeats the name, so only the end of a long one is kept.
+std::string prefix_of(const Site& site) {
+  constexpr size_t longest = 200;
+  const size_t size = site.name.size();
+  return (size > longest ? "..." + site.name.substr(size - longest) : site.name) + "/";
 }
 
 int64_t bytes_of(const SavedAttribute& saved) {
@@ -67,7 +76,7 @@ Links Lowering::add_graph(const SavedGraph& graph, Scope& scope) {
   }
   for (const SavedNode& node : graph.nodes) try {
       const int first_new = next_variable();
-      const Links results = add_saved(node, scope);
+      const Links results = add_saved(node, graph, scope);
       for (size_t k = 0; k < node.outputs.size(); ++k) {
         if (node.outputs[k].empty()) continue;
         ensure(k < results.size() && results[k].is_given(), "it gives no output {}", k);
@@ -129,8 +138,12 @@ Site Lowering::site_of(const SavedNode& node, const Scope& scope) {
   return site;
 }
 
-Links Lowering::add_saved(const SavedNode& node, const Scope& scope) {
-  const Site site = site_of(node, scope);
+Links Lowering::add_saved(const SavedNode& node, const SavedGraph& graph, const Scope& scope) {
+  Site site = site_of(node, scope);
+  for (const std::string& output : node.outputs) {
+    const auto found = graph.declared.find(output);
+    site.declared.push_back(found != graph.declared.end() ? &found->second : nullptr);
+  }
   spend(node.outputs.size() * sizeof(Variable));
   const auto function = saved_.functions.find({node.domain, node.type, node.overload});
   if (function != saved_.functions.end()) return add_call(site, function->second);
@@ -160,6 +173,7 @@ Links Lowering::add_op(const Site& site, const SavedNode& saved) {
     else
       node.problem = message_of("attribute '{}': {}", label, setting.saved->problem.c_str());
   }
+  if (saved.domain.empty()) take_seed(node.args.attributes);
   if (!node.op) node.problem = why_missing(saved, site.opset);
   size_t count = saved.outputs.size();
   while (count > 0 && saved.outputs[count - 1].empty()) --count;
@@ -167,7 +181,7 @@ Links Lowering::add_op(const Site& site, const SavedNode& saved) {
   Links outputs;
   for (size_t k = 0; k < count; ++k) {
     node.outputs.push_back(builder.add_hidden({saved.outputs[k]}));
-    outputs.push_back({node.outputs.back()});
+    outputs.push_back({.variable = node.outputs.back(), .is_unknown = !node.op});
   }
   node.args.outputs = static_cast<int>(count);
   node.args.opset = site.opset;
@@ -190,7 +204,7 @@ Links Lowering::add_call(const Site& site, const SavedFunction& function) {
   Links inputs = site.inputs;
   inputs.resize(most);
   Links outputs =
-      add_nested(function.body, {function.opsets, arguments, nullptr, site.name + "/"}, inputs);
+      add_nested(function.body, {function.opsets, arguments, nullptr, prefix_of(site)}, inputs);
   is_inlining_ = was_inlining;
   return outputs;
 }
@@ -203,7 +217,7 @@ Links Lowering::add_subgraph(const Site& site, const char* label, const Links& i
              inputs.size() + graph.initialisers.size() >= graph.inputs.size(),
          "its {} must have {} inputs, but has {}", label, inputs.size(), graph.inputs.size());
   const Links outputs = add_nested(
-      graph, {scope->opsets, scope->arguments, scope, site.name + "/" + label + "/"}, inputs);
+      graph, {scope->opsets, scope->arguments, scope, prefix_of(site) + label + "/"}, inputs);
   ensure(std::ranges::all_of(outputs, &Link::is_given), "an output of its {} is left out", label);
   return outputs;
 }
@@ -245,6 +259,18 @@ void Lowering::add_node(Node node) {
   spend(node_bytes + (2 * node.name.size()));
   if (pivot >= 0) node.controls.push_back(pivot);
   builder.add_node(std::move(node));
+}
+
+/// An op holds no state, so with a seed of its own it would draw the same numbers in every run and
+/// iteration. The graph's generator takes the seed instead.
+void Lowering::take_seed(Attributes& attributes) {
+  const auto given = attributes.find("seed");
+  const std::optional<Attribute> seed =
+      given != attributes.end() ? converted(given->second, AttributeType::real) : std::nullopt;
+  if (!seed) return;
+  const uint64_t earlier = generator.value_or(Generator{}).node;
+  generator = Generator{0, (31 * earlier) + std::hash<double>{}(std::get<double>(*seed) + 0.5)};
+  attributes.erase(given);
 }
 
 /// A few functions that each call the next twice would otherwise fill the memory.

@@ -14,6 +14,7 @@ struct Link {
   int variable = -1;  ///< -1 for an input that is left out.
   bool is_sequence = false;
   bool may_be_empty = false;
+  bool is_unknown = false;  ///< It comes from a missing op, and so may be of any kind.
 };
 using Links = std::vector<Link>;
 
@@ -51,11 +52,15 @@ struct Site {
   /// An attribute that must be there, and be a graph.
   const Setting& graph(const char* label) const;
 
+  /// Throws if it has any other attribute.
+  void allow(std::initializer_list<std::string_view> labels) const;
+
   std::string name;
   std::string op_name{};
   int opset = 0;
   Links inputs{};
   Settings settings{};
+  std::vector<const SavedValue*> declared{};  ///< For each output; null if the file does not say.
 };
 
 class Lowering {
@@ -78,15 +83,17 @@ class Lowering {
   void add_node(Node node);
 
   ModelBuilder builder;
+  std::optional<Generator> generator;  ///< Made of the seeds of the nodes so far.
   int pivot = -1;  ///< Live only while the branch or the loop that is being added runs, if any.
 
  private:
   Site site_of(const SavedNode& node, const Scope& scope);
-  Links add_saved(const SavedNode& node, const Scope& scope);
+  Links add_saved(const SavedNode& node, const SavedGraph& graph, const Scope& scope);
   Links add_op(const Site& site, const SavedNode& saved);
   Links add_call(const Site& site, const SavedFunction& function);
   Links add_nested(const SavedGraph& graph, Scope scope, const Links& inputs);
   void define(Scope& scope, const std::string& name, Link link, int first_new);
+  void take_seed(Attributes& attributes);
   void spend(int64_t bytes);
 
   const SavedModel& saved_;

@@ -145,6 +145,10 @@ class Parser {
  private:
   void add_to_graph(Fields field, SavedGraph& saved) {
     enum { node_field = 1, initializer = 5, input = 11, output = 12, sparse_initializer = 15 };
+    enum { value_info = 13 };
+    const auto declare = [&](const SavedValue& value) {
+      if (value.dtype) saved.declared[value.name] = value;
+    };
     while (field.next()) switch (field.number()) {
         case node_field: saved.nodes.push_back(node(field.message())); break;
         case initializer: saved.initialisers.push_back(tensors_.dense(field.bytes())); break;
@@ -152,7 +156,8 @@ class Parser {
           saved.initialisers.push_back(tensors_.sparse(field.bytes()));
           break;
         case input: saved.inputs.push_back(parse_value(field.message())); break;
-        case output: saved.outputs.push_back(parse_value(field.message())); break;
+        case output: declare(saved.outputs.emplace_back(parse_value(field.message()))); break;
+        case value_info: declare(parse_value(field.message())); break;
         default: break;
       }
   }
@@ -192,6 +197,7 @@ class Parser {
         case overload: saved.overload = field.text(); break;
         default: break;
       }
+    ensure(!saved.type.empty(), "node '{}' has no type", saved.label());
     return saved;
   }
 

@@ -77,6 +77,7 @@ Model read_model(ModelBytes& file, const Registry& registry) {
   for (size_t k = 0; k < links.size(); ++k)
     outputs.push_back(add_output(saved.graph.outputs[k], links[k], lowering.builder));
   Model model = lowering.builder.finish(std::move(outputs));
+  model.generator = lowering.generator;
   model.metadata = std::move(saved.metadata);
   model.data_files = std::move(saved.data_files);
   return model;

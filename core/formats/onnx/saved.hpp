@@ -57,8 +57,9 @@ struct SavedNode {
 struct SavedGraph {
   std::vector<SavedValue> inputs, outputs;
   std::vector<SavedTensor> initialisers;
-  std::vector<SavedNode> nodes;  ///< Each comes after those that it depends on.
-  Names captures;                ///< What it and its subgraphs use, but do not define.
+  std::vector<SavedNode> nodes;                ///< Each comes after those that it depends on.
+  std::map<std::string, SavedValue> declared;  ///< Its outputs, and any other results.
+  Names captures;  ///< What it and its subgraphs use, but do not define.
 };
 
 struct SavedFunction {

@@ -12,7 +12,8 @@ Link Site::tensor(size_t index) const {
 }
 
 Link Site::sequence(size_t index) const {
-  ensure(has_input(index) && inputs[index].is_sequence, "its input {} must be a sequence", index);
+  ensure(has_input(index) && (inputs[index].is_sequence || inputs[index].is_unknown),
+         "its input {} must be a sequence", index);
   return inputs[index];
 }
 
@@ -29,6 +30,11 @@ int64_t Site::integer(const char* label, std::optional<int64_t> fallback) const 
   const std::optional<Attribute> value = attribute(label, AttributeType::integer);
   ensure(value || fallback, "it needs the attribute '{}'", label);
   return value ? std::get<int64_t>(*value) : *fallback;
+}
+
+void Site::allow(std::initializer_list<std::string_view> labels) const {
+  for (const auto& [label, setting] : settings)
+    ensure(std::ranges::count(labels, label) > 0, "it has no attribute '{}'", label);
 }
 
 const Setting& Site::graph(const char* label) const {

@@ -60,11 +60,13 @@ std::optional<Link> add_sequence_node(Lowering& lowering, const Site& site, std:
     return lowering.add_step(site, Role::sequence_length, {site.sequence(0)});
   Node node;
   if (type == "SplitToSequence") {
+    site.allow({"axis", "keepdims"});
     node.along = {site.integer("axis", 0), !site.has_input(1) && site.integer("keepdims", 1) == 0};
     return lowering.add_step(site, Role::sequence_split, {site.tensor(0), optional_tensor(site, 1)},
                              a_sequence, node);
   }
   if (type != "ConcatFromSequence") return std::nullopt;
+  site.allow({"axis", "new_axis"});
   node.along = {site.integer("axis", std::nullopt), site.integer("new_axis", 0) != 0};
   return lowering.add_step(site, Role::sequence_join, {site.sequence(0)}, {}, node);
 }
@@ -72,7 +74,8 @@ std::optional<Link> add_sequence_node(Lowering& lowering, const Site& site, std:
 std::optional<Link> add_optional_node(Lowering& lowering, const Site& site, std::string_view type) {
   const Link input = site.has_input(0) ? site.inputs[0] : Link{};
   if (type == "Optional") {
-    if (input.is_given()) return input;
+    site.allow({"type"});
+    if (input.is_given()) return Link{input.variable, input.is_sequence, true};
     const auto declared = site.settings.find("type");
     const bool is_sequence = declared != site.settings.end() && declared->second.saved->is_sequence;
     return lowering.add_step(site, Role::optional_empty, {}, {-1, is_sequence, true});
@@ -91,8 +94,14 @@ std::optional<Link> add_optional_node(Lowering& lowering, const Site& site, std:
 std::optional<Link> add_structural(Lowering& lowering, const Site& site, std::string_view type) {
   if (type == "Constant") return add_constant(lowering, site);
   if (type == "Identity" && site.has_input(0) && !site.inputs[0].is_tensor()) return site.inputs[0];
-  return type.starts_with("Optional") ? add_optional_node(lowering, site, type)
-                                      : add_sequence_node(lowering, site, type);
+  const std::optional<Link> output = type.starts_with("Optional")
+                                         ? add_optional_node(lowering, site, type)
+                                         : add_sequence_node(lowering, site, type);
+  if (type == "SequenceEmpty")
+    site.allow({"dtype"});
+  else if (output && !type.ends_with("Sequence") && type != "Optional")
+    site.allow({});
+  return output;
 }
 
 }  // namespace opdock::detail::onnx

@@ -164,6 +164,7 @@ SavedTensor TensorReader::sparse(std::string_view message) {
     }
   if (!values.problem.empty()) return values;
   try {
+    if (values.value && values.value->size() == 0) indices.value = Tensor::of<int64_t>({});
     ensure(values.value && indices.value && is_integer(indices.value->dtype()),
            "it needs values and integer indices");
     values.value = spread(*values.value, *indices.value, shape);

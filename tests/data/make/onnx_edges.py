@@ -43,6 +43,8 @@ add("Slice", [of.int8([1, 2, 3]), of.int64([2**63 - 1]), of.int64([-2**63]), of.
               of.int64([-2**63])], of.int8([3]))
 add("Pad", [of.int8([1, 2, 3]), of.int64([5, 0])], of.int8([2, 1, 2, 3, 2, 1, 2, 3]),
     mode="reflect")
+add("Pad", [of.int8([1, 2, 3]), of.int64([2, -4])], of.int8([0]))
+add("PRelu", [of.int64([2**53 + 1, -3]), of.int64([2])], of.int64([2**53 + 1, -6]))
 add("AveragePool", [of.float32([[[1, 2]]])], of.float32([[[1.5]]]), kernel_shape=[3], strides=[2],
     count_include_pad=1)
 add("LpPool", [of.float32([[[3e30, 4e30]]])], of.float32([[[5e30]]]), kernel_shape=[2])
@@ -52,6 +54,10 @@ add("Attention", [np.ones((1, 1, 2, 1), "float32")] * 3 + [of.bool([[0, 0], [1, 
     of.float32([[[[0], [1]]]]))
 add("MaxUnpool", [of.float32([[[5, 6]]]), of.int64([[[1, 2]]]), of.int64([1, 1, 5])],
     of.float32([[[0, 5, 6, 0, 0]]]), kernel_shape=[2], strides=[2])
+for index in (7, 6):  # In the output, and in the 2 x 4 that undoing the pool gives.
+    add("MaxUnpool", [of.float32([[[[5, 6]]]]), of.int64([[[[0, index]]]]),
+                      of.int64([1, 1, 2, 5])], of.float32([[[[5, 0, 0, 0, 0], [0, 0, 6, 0, 0]]]]),
+        kernel_shape=[2, 2], strides=[2, 2])
 
 # Older versions.
 add("Softmax", [np.zeros((1, 2, 2), "float32")], np.full((1, 2, 2), 0.25, "float32"), opset=12)
@@ -60,6 +66,7 @@ add("PRelu", [-np.ones((1, 2, 2), "float32"), of.float32([2, 3])],
     of.float32([[[-2, -2], [-3, -3]]]), opset=6)
 add("Upsample", [of.float32([[[[1, 2]]]])], of.float32([[[[1, 1, 2, 2]]]]), opset=6,
     height_scale=1.0, width_scale=2.0)
+add("Clip", [of.float32([inf, -1])], of.float32([np.finfo("float32").max, 0]), opset=6, min=0.0)
 add("Dropout", [of.float32([3])], [of.float32([3]), of.float32([1])], opset=7)
 
 # Draws that leave nothing to chance.

@@ -126,7 +126,9 @@ def unpool(g: Draft) -> None:
     kernel = g.each(x.rank - 2, 1, 2)
     count = math.prod(x.shape)
     indices = ints(g.sample(range(count * math.prod(kernel)), count)).reshape(x.shape)
-    g.node(x, indices, kernel_shape=kernel, strides=kernel)
+    larger = [size * k + g.flag() for size, k in zip(x.shape[2:], kernel)]
+    g.node(x, indices, g.maybe(ints(x.shape[:2] + larger), 0.5 * (count > 3)), kernel_shape=kernel,
+           strides=kernel)
 
 
 @recipe("Softmax LogSoftmax", smooth=True)

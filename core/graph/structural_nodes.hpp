@@ -1,5 +1,4 @@
-// ONNX's sequences and optionals, and the counters of its loops. Unlike a tensor array, a sequence
-// is a value: a node makes a new one, and leaves the old one as it was.
+// The nodes that ONNX's sequences, optionals and loop counters become.
 #pragma once
 
 #include "graph/values.hpp"
