@@ -220,7 +220,7 @@ OPDOCK_PREPARING Value resize(const Call& call) {
   for (size_t k = 0; k < axes.size(); ++k) {
     if (taps[k].mapping.is_identity()) continue;
     const Value is_inside = generate<bool()>(call, taps[k].mapping, {y.dim(axes[k])});
-    y = call.invoke("select", {placed_at(is_inside, axes[k], y.rank()), y,
+    y = call.invoke("select", {placed_at(is_inside, axes[k], y.rank()).broadcast(y.shape()), y,
                                number_like(y, real(call, "extrapolation_value"))});
   }
   return y;

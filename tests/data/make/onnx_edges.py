@@ -47,6 +47,11 @@ add("Pad", [of.int8([1, 2, 3]), of.int64([2, -4])], of.int8([0]))
 add("PRelu", [of.int64([2**53 + 1, -3]), of.int64([2])], of.int64([2**53 + 1, -6]))
 add("AveragePool", [of.float32([[[1, 2]]])], of.float32([[[1.5]]]), kernel_shape=[3], strides=[2],
     count_include_pad=1)
+add("AveragePool", [of.float32([[[1, 2, 3]]])], of.float32([[[1]]]), kernel_shape=[1], strides=[3],
+    auto_pad="SAME_UPPER")
+add("Resize", [of.float32([[1, 2], [3, 4]]), of.float32([0, 0, 1, 2]), of.float32([1, 1])],
+    of.float32([[1, 9], [3, 9]]), coordinate_transformation_mode="tf_crop_and_resize",
+    extrapolation_value=9.0)
 add("LpPool", [of.float32([[[3e30, 4e30]]])], of.float32([[[5e30]]]), kernel_shape=[2])
 add("MatMulInteger", [np.full((1, 300), 255, "uint8"), np.full((300, 1), 255, "uint8")],
     of.int32([[300 * 255 * 255]]))

@@ -110,6 +110,10 @@ def pool(g: Draft) -> None:
     x = images(g, 6 if g.flag(0.2) else 5)
     gives_indices = g.has("storage_order") and not g.previous and x.rank < 6 and g.flag(0.4)
     settings = window(g, x)
+    # Where SAME needs negative padding, the oracles refuse or skip different positions.
+    axes = zip(x.shape[2:], settings["kernel_shape"], settings["strides"] or [])
+    if "SAME" in settings.get("auto_pad", "") and any((n - 1) % s > k for n, k, s in axes):
+        raise Unsuitable
     g.node(x, outputs=1 + gives_indices, ceil_mode=0 if "auto_pad" in settings else g.flag(),
            count_include_pad=g.flag(), storage_order=g.flag(), p=g.maybe(g.randint(1, 3)),
            **settings)

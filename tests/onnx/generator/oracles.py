@@ -121,6 +121,12 @@ def is_beyond_reference(model: Any) -> bool:
     return False
 
 
+def has_declared_shape(array: Any, output: Any) -> bool:
+    """As far as ONNX's own inference knows it."""
+    return all(not axis.HasField("dim_value") or axis.dim_value == size
+               for axis, size in zip(output.type.tensor_type.shape.dim, array.shape))
+
+
 def answers_for(draft: Draft) -> tuple[Any, dict[str, Arrays]]:
     try:
         model = onnx.shape_inference.infer_shapes(draft.model(), check_type=True, strict_mode=True)
@@ -134,6 +140,8 @@ def answers_for(draft: Draft) -> tuple[Any, dict[str, Arrays]]:
         try:
             arrays = ask(model, draft.feeds)
         except Exception:  # Each lacks some ops, types and versions, and fails in its own way.
+            continue
+        if ask is ask_reference and not all(map(has_declared_shape, arrays, model.graph.output)):
             continue
         # NumPy widens some integers.
         codes = [output.type.tensor_type.elem_type for output in model.graph.output]
