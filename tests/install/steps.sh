@@ -31,14 +31,19 @@ standard_plugin() {
 # A build of some plugins has all those that their ops invoke, if each lists them after USES.
 declared_uses() {
   set +x
-  local plugin uses op owner count=0
-  while read -r plugin op; do
-    uses=$(sed -n 's/^opdock_standard_plugin(\(.*\))/ \1 /p' "$SOURCE/plugins/$plugin/CMakeLists.txt")
-    owner=$("$opdock" ops "$op" --json | sed -n 's/^ *"plugin": "\(.*\)",/\1/p')
-    [[ $uses == *" $owner "* ]] || { echo "$plugin uses $op of $owner" >&2 && return 1; }
+  local plugin owner count=0
+  while read -r plugin owner; do
+    [[ $plugin == "$owner" ]] || grep -Eq "USES.* ${owner}[ )]" "$SOURCE/plugins/$plugin/CMakeLists.txt" ||
+      { echo "$plugin invokes an op of '$owner', which is not among its USES" >&2 && return 1; }
     ((++count))
-  done < <("$opdock" ops --json | awk -F'"' '/"plugin":/ { plugin = $4 } /^ *\]/ { listing = 0 }
-    listing { print plugin, $2 } /"uses": \[$/ { listing = 1 }' | sort -u)
+  done < <("$opdock" ops --json | awk -F'"' '
+    /^    "category":/ { category = $4 }
+    /^    "name":/ { op = $4 }
+    /^    "plugin":/ { owner[op] = owner[category "/" op] = plugin = $4 }
+    /^    "/ { key = $2 }
+    /^      "/ && key == "aliases" { owner[$2] = plugin }
+    /^      "/ && key == "uses" { user[++n] = plugin; used[n] = $2 }
+    END { for (i in user) print user[i], owner[used[i]] }' | sort -u)
   ((count > 0))
 }
 
