@@ -23,8 +23,11 @@ void print_variables(const char* heading, const Survey& survey, const std::vecto
 void print_metadata(const Survey& survey) {
   constexpr size_t most_shown = 72;
   std::vector<Words> rows;
-  for (const auto& [key, text] : survey.metadata)
-    rows.push_back({key, text.size() > most_shown ? text.substr(0, most_shown) + "..." : text});
+  rows.reserve(survey.metadata.size() + survey.data_files.size());
+  for (const auto& [key, text] : survey.metadata) {
+    const std::string start = fmt::format("{:.{}}", text, most_shown);  // Whole characters.
+    rows.push_back({key, start == text ? text : start + "..."});
+  }
   for (const std::filesystem::path& file : survey.data_files)
     rows.push_back({"external data", file.native()});
   if (rows.empty()) return;

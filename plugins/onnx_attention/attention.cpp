@@ -60,8 +60,7 @@ OPDOCK_PREPARING std::optional<Value> attention_bias(const Call& call, const Val
   std::optional<Value> bias;
   if (call.optional_input(3)) bias = mask_bias(call.input(3), scores);
   if (const std::optional<Value> visible = visible_keys(call, scores))
-    bias =
-        bias ? call.invoke("add", {*bias, as_bias(*visible, scores)}) : as_bias(*visible, scores);
+    bias = bias ? call.invoke("add", {bias, as_bias(*visible, scores)}) : as_bias(*visible, scores);
   return bias;
 }
 

@@ -149,6 +149,7 @@ OPDOCK_PREPARING Value upsampled(const Call& call, const std::vector<double>& sc
   const Value x = call.input(0);
   require(std::ssize(scales) == x.rank(), "needs {} scales, but got {}", x.rank(), scales.size());
   std::vector<Taps> taps;
+  taps.reserve(x.rank());
   for (int64_t axis = 0; axis < x.rank(); ++axis)
     taps.push_back({by_scale(Coordinates::asymmetric, x.dim(axis), scales[axis]),
                     interpolation(call), scales[axis] < 1 ? Rounding::ceil : Rounding::floor});

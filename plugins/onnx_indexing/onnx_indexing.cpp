@@ -65,11 +65,12 @@ OPDOCK_PREPARING Rows rows_of_coordinates(const Call& call, int64_t batch) {
   require(batch >= 0 && batch <= last && indices.dim(last) <= x.rank() - batch &&
               subshape(x.shape(), 0, batch) == subshape(indices.shape(), 0, batch),
           "indices {} with {} batch axes do not suit {}", indices.shape(), batch, x.shape());
+  const int64_t axes = batch + indices.dim(last);
   std::vector<Value> coordinates;
-  for (int64_t axis = 0; axis < batch + indices.dim(last); ++axis)
+  coordinates.reserve(axes);
+  for (int64_t axis = 0; axis < axes; ++axis)
     coordinates.push_back(axis < batch ? positions(call, x.dim(axis), axis, last)
                                        : picked(indices, last, axis - batch));
-  const int64_t axes = std::ssize(coordinates);
   return {locate(call, subshape(x.shape(), 0, axes), coordinates)
               .broadcast(subshape(indices.shape(), 0, last)),
           axes};

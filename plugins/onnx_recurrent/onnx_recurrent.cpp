@@ -113,6 +113,12 @@ struct Direction {
             call.invoke("gather_nd", {states.pad({1, 0, 0, 0, 0, 0}), places})};
   }
 
+  OPDOCK_PREPARING CalleeArgs args_with(const char* name, bool value) const {
+    CalleeArgs extended = args;
+    extended.attributes.emplace_back(name, value);
+    return extended;
+  }
+
   Call call;
   int64_t side, count, units;
   Value x;
@@ -121,23 +127,23 @@ struct Direction {
 };
 
 /// Gives the state at every step, and then each last state.
-using Cell = std::vector<Value> (*)(Direction direction);
+using Cell = std::vector<Value> (*)(const Direction& direction);
 
-OPDOCK_PREPARING std::vector<Value> rnn(Direction d) {
+OPDOCK_PREPARING std::vector<Value> rnn(const Direction& d) {
   return d.cut_to_lengths(d.call.invoke("rnn_sequence", d.operands({0}, d.bias(1, {0})), d.args));
 }
 
-OPDOCK_PREPARING std::vector<Value> gru(Direction d) {
+OPDOCK_PREPARING std::vector<Value> gru(const Direction& d) {
   const Shape order{1, 0, 2};  // ONNX's gates are z, r and the candidate.
   const Value bias = d.bias(1, order);
   std::vector<std::optional<Value>> operands =
       d.operands(order, bias.slice(0, 0, 2 * d.units).pad({0, d.units}));
   operands.emplace_back(bias.slice(0, 2 * d.units, d.units));
-  d.args.attributes.emplace_back("resets_first", !flag(d.call, "linear_before_reset"));
-  return d.cut_to_lengths(d.call.invoke("gru_sequence", operands, d.args));
+  const CalleeArgs args = d.args_with("resets_first", !flag(d.call, "linear_before_reset"));
+  return d.cut_to_lengths(d.call.invoke("gru_sequence", operands, args));
 }
 
-OPDOCK_PREPARING std::vector<Value> lstm(Direction d) {
+OPDOCK_PREPARING std::vector<Value> lstm(const Direction& d) {
   const Shape order{0, 2, 3, 1};  // ONNX's gates are i, o, f and g; its peepholes i, o and f.
   std::vector<std::optional<Value>> operands = d.operands(order, d.bias(1, order));
   operands.emplace_back(d.initial(6));
@@ -146,8 +152,8 @@ OPDOCK_PREPARING std::vector<Value> lstm(Direction d) {
     operands.back() =
         d.reordered(d.input(7, {3 * d.units}, "the peepholes"), {0, 2, 1}).reshape({3, d.units});
   operands.push_back(d.lengths);
-  d.args.attributes.emplace_back("coupled", flag(d.call, "input_forget"));
-  return d.call.invoke_all("lstm_sequence", operands, d.args);
+  const CalleeArgs args = d.args_with("coupled", flag(d.call, "input_forget"));
+  return d.call.invoke_all("lstm_sequence", operands, args);
 }
 
 OPDOCK_PREPARING void run_layer(const Call& call, Cell cell, const Words& usual_activations) {
@@ -170,7 +176,7 @@ OPDOCK_PREPARING void run_layer(const Call& call, Cell cell, const Words& usual_
   for (int64_t side = 0; side < count; ++side) {
     const auto in_turn = [&](const Value& steps) {
       if (direction != reverse && side == 0) return steps;
-      return lengths ? call.invoke("reverse_sequence", {steps, *lengths}, {.iargs = {0, 1}})
+      return lengths ? call.invoke("reverse_sequence", {steps, lengths}, {.iargs = {0, 1}})
                      : steps.slice(0, steps.dim(0) - 1, steps.dim(0), -1);
     };
     sides.push_back(cell({call, side, count, units, in_turn(x), lengths, activations.of(side)}));

@@ -45,7 +45,7 @@ std::vector<Tensor> read_arrays(const Json& arrays) {
 Attribute read_attribute(const Json& value) {
   if (value.is_object()) return read_array(value);
   const Json first = !value.is_array() ? value : value.empty() ? Json(0) : value[0];
-  const auto read = [&]<class T>(T /*element*/) {
+  const auto read = [&]<class T>(const T& /*element*/) {
     return value.is_array() ? Attribute(value.get<std::vector<T>>()) : Attribute(value.get<T>());
   };
   return first.is_string()         ? read(std::string())
