@@ -96,6 +96,14 @@ BOOST_AUTO_TEST_CASE(takes_any_order_and_what_is_left_out) {
       identical(Graph::load(stream).run(inputs, {.outputs = {"kept"}}).at("kept"), inputs.at("x")));
 }
 
+BOOST_AUTO_TEST_CASE(an_unnamed_output_of_a_split_is_still_a_part) {
+  const NamedTensors inputs{{"x", Tensor::of<float>({0, 1, 2, 3, 4, 5})}};
+  for (const Words& parts : {Words{"", "y", ""}, Words{"a", "y", ""}, Words{"", "y", "c"}}) {
+    const Proto graph = node("Split", {"x"}, parts) + input("x") + outputs({"y"});
+    BOOST_TEST(identical(result_of(graph, inputs), Tensor::of<float>({2, 3})));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(names_the_fault_of_a_graph) {
   const Proto ends = input("x") + outputs({"y"});
   const Proto float_axis = field(5, field(1, "axis") + float_field(2, 1) + field(20, 1));

@@ -178,6 +178,8 @@ Links Lowering::add_op(const Site& site, const SavedNode& saved) {
   size_t count = saved.outputs.size();
   while (count > 0 && saved.outputs[count - 1].empty()) --count;
   if (count == 0) return {};
+  // Split makes as many parts as it has outputs, named or not.
+  if (saved.domain.empty() && saved.type == "Split") count = saved.outputs.size();
   Links outputs;
   for (size_t k = 0; k < count; ++k) {
     node.outputs.push_back(builder.add_hidden({saved.outputs[k]}));
