@@ -84,12 +84,12 @@ OPDOCK_PREPARING Value global_lp_pool(const Call& call) {
 struct Reindex {
   void operator()(const Run& /*run*/, const int64_t* given, int64_t* placed) const {
     const bool moves = lie_in_windows(given, inferred) && !lie_in_windows(given, wanted);
-    for (int64_t i = 0; i < element_count(pooled); ++i)
+    for (int64_t i = 0, count = element_count(pooled); i < count; ++i)
       placed[i] = moves ? moved(given[i]) : given[i];
   }
 
   bool lie_in_windows(const int64_t* indices, const Shape& shape) const {
-    for (int64_t i = 0; i < element_count(pooled); ++i) {
+    for (int64_t i = 0, count = element_count(pooled); i < count; ++i) {
       int64_t index = indices[i];
       int64_t element = i;
       for (size_t axis = shape.size(); axis-- > 2; index /= shape[axis], element /= pooled[axis]) {

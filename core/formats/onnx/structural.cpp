@@ -41,23 +41,30 @@ Link optional_tensor(const Site& site, size_t index) {
 }
 
 std::optional<Link> add_sequence_node(Lowering& lowering, const Site& site, std::string_view type) {
-  if (type == "SequenceEmpty") return lowering.add_step(site, Role::sequence_make, {}, a_sequence);
+  const auto without_attributes = [&](Role role, const Links& inputs, Link like = {}) {
+    site.allow({});
+    return lowering.add_step(site, role, inputs, like);
+  };
+  if (type == "SequenceEmpty") {
+    site.allow({"dtype"});
+    return lowering.add_step(site, Role::sequence_make, {}, a_sequence);
+  }
   if (type == "SequenceConstruct") {
     Links elements;
     for (size_t k = 0; k < site.inputs.size(); ++k) elements.push_back(site.tensor(k));
-    return lowering.add_step(site, Role::sequence_make, elements, a_sequence);
+    return without_attributes(Role::sequence_make, elements, a_sequence);
   }
   if (type == "SequenceInsert")
-    return lowering.add_step(site, Role::sequence_insert,
-                             {site.sequence(0), site.tensor(1), optional_tensor(site, 2)},
-                             a_sequence);
+    return without_attributes(Role::sequence_insert,
+                              {site.sequence(0), site.tensor(1), optional_tensor(site, 2)},
+                              a_sequence);
   if (type == "SequenceErase")
-    return lowering.add_step(site, Role::sequence_erase,
-                             {site.sequence(0), optional_tensor(site, 1)}, a_sequence);
+    return without_attributes(Role::sequence_erase, {site.sequence(0), optional_tensor(site, 1)},
+                              a_sequence);
   if (type == "SequenceAt")
-    return lowering.add_step(site, Role::sequence_at, {site.sequence(0), site.tensor(1)});
+    return without_attributes(Role::sequence_at, {site.sequence(0), site.tensor(1)});
   if (type == "SequenceLength")
-    return lowering.add_step(site, Role::sequence_length, {site.sequence(0)});
+    return without_attributes(Role::sequence_length, {site.sequence(0)});
   Node node;
   if (type == "SplitToSequence") {
     site.allow({"axis", "keepdims"});
@@ -80,10 +87,11 @@ std::optional<Link> add_optional_node(Lowering& lowering, const Site& site, std:
     const bool is_sequence = declared != site.settings.end() && declared->second.saved->is_sequence;
     return lowering.add_step(site, Role::optional_empty, {}, {-1, is_sequence, true});
   }
+  if (type != "OptionalHasElement" && type != "OptionalGetElement") return std::nullopt;
+  site.allow({});
   if (type == "OptionalHasElement")
     return input.may_be_empty ? lowering.add_step(site, Role::optional_test, {input})
                               : lowering.add_constant(site.name, Tensor::scalar(input.is_given()));
-  if (type != "OptionalGetElement") return std::nullopt;
   return input.may_be_empty
              ? lowering.add_step(site, Role::optional_get, {input}, {-1, input.is_sequence})
              : input;
@@ -94,14 +102,8 @@ std::optional<Link> add_optional_node(Lowering& lowering, const Site& site, std:
 std::optional<Link> add_structural(Lowering& lowering, const Site& site, std::string_view type) {
   if (type == "Constant") return add_constant(lowering, site);
   if (type == "Identity" && site.has_input(0) && !site.inputs[0].is_tensor()) return site.inputs[0];
-  const std::optional<Link> output = type.starts_with("Optional")
-                                         ? add_optional_node(lowering, site, type)
-                                         : add_sequence_node(lowering, site, type);
-  if (type == "SequenceEmpty")
-    site.allow({"dtype"});
-  else if (output && !type.ends_with("Sequence") && type != "Optional")
-    site.allow({});
-  return output;
+  return type.starts_with("Optional") ? add_optional_node(lowering, site, type)
+                                      : add_sequence_node(lowering, site, type);
 }
 
 }  // namespace opdock::detail::onnx
