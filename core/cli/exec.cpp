@@ -1,5 +1,4 @@
 // opdock exec
-#include <charconv>
 #include <opdock/legacy_op_mapper.hpp>
 
 #include "cli/arguments.hpp"
@@ -10,17 +9,6 @@
 
 namespace opdock::cli {
 namespace {
-
-/// A number goes through LegacyOpMapper, which knows ND4J's aliases and retired numbers too.
-OpClass find_op(std::string_view text) {
-  const size_t slash = text.find('/');
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin() + (slash + 1), text.end(), number);
-  const std::optional<Category> category = category_named(text.substr(0, slash));
-  if (category && error == std::errc{} && end == text.end())
-    return LegacyOpMapper::get_legacy_op_class_for_id(*category, number);
-  return default_registry().at(text);
-}
 
 std::vector<Tensor> run_timed(const OpClass& op, const std::vector<Tensor>& inputs, Args args) {
   std::vector<Tensor> after_one_run;
@@ -59,7 +47,7 @@ void warn_of_misplaced_axes(const OpClass& op, const std::vector<Tensor>& inputs
 }  // namespace
 
 void ExecCommand::operator()() const {
-  const OpClass found = find_op(op);
+  const OpClass found = detail::op_named(op);
   Args args = given;
   parse_attributes(found, args,
                    [](const std::string& file) { return load_array(input_path(file)); });

@@ -38,12 +38,6 @@ NamedTensors load_named(const Words& texts, const Words& names) {
   return tensors;
 }
 
-std::chrono::steady_clock::time_point deadline_after(double seconds) {
-  constexpr double decades = 1e9;  // The clock overflows after three centuries.
-  return std::chrono::steady_clock::now() +
-         std::chrono::nanoseconds(convert<int64_t>(std::min(seconds, decades) * 1e9));
-}
-
 void verify(const NamedTensors& results, const NamedTensors& wanted, double rtol, double atol) {
   Words problems;
   for (const auto& [key, want] : wanted)
@@ -72,7 +66,7 @@ void RunCommand::operator()() const {
   for (const auto& [key, want] : wanted)
     if (std::ranges::count(shown, key) == 0) settings.outputs.push_back(key);
 
-  if (timeout) settings.deadline = deadline_after(*timeout);
+  if (timeout) settings.deadline = detail::deadline_after(*timeout);
   const NamedTensors results = graph.run(fed, settings);
   settings.deadline.reset();  // The repeats for --time and --profile are known to end.
   if (time) print_best_time([&] { graph.run_into(fed, results, settings); });

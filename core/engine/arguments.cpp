@@ -142,4 +142,11 @@ void Arguments::check_all_found() const {
       throw_error("it has no attribute '{}'; it asks for {}", label, listed(asked_for_).c_str());
 }
 
+Scalar scalar_of(const Tensor& tensor) {
+  ensure(tensor.size() == 1, "the scalar must be one number, but has shape {}", tensor.shape());
+  if (is_float(tensor.dtype())) return tensor.to_vector<double>()[0];
+  if (tensor.dtype() == DType::uint64) return tensor.to_vector<uint64_t>()[0];
+  return tensor.to_vector<int64_t>()[0];
+}
+
 }  // namespace opdock::detail

@@ -13,6 +13,7 @@ class Prepared {
 
   const Args& args() const { return args_; }
   const Program& program() const { return program_; }
+  Program& program() { return program_; }
 
   /// If the size of an output depends on elements, runs once to learn what `allocate_outputs` is to
   /// give. The inputs must suit it.

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "base/step_check.hpp"
 #include "engine/arena.hpp"
 #include "engine/draws.hpp"
 #include "tensor/memory.hpp"
@@ -57,7 +58,11 @@ Program::Program(const Work& work, Interface interface, std::vector<Result> resu
       draws_offset_ + std::ssize(interface_.draws) * int64_t{sizeof(Generator)}, alignment);
   arena_offset_ = scratch_offset_ + round_up(scratch_bytes, alignment);
   workspace_bytes_ = arena_offset_ + arena.bytes;
-  if (workspace_bytes_ > stack_workspace_bytes) workspaces_ = std::make_unique<Workspaces>();
+  if (workspace_bytes_ > stack_workspace_bytes) workspaces_ = std::make_shared<Workspaces>();
+}
+
+void Program::share_workspaces(const Program& other) {
+  if (workspaces_ && other.workspaces_) workspaces_ = other.workspaces_;
 }
 
 void Program::reserve() const {
@@ -79,6 +84,7 @@ void Program::reserve() const {
 
   Runner runner(bases, workspace + scratch_offset_, draws, target_.threads);
   for (const Stage& stage : stages_) {
+    if (&stage != stages_.data()) run_step_check();
     using Clock = std::chrono::steady_clock;
     const Clock::time_point start = observer != nullptr ? Clock::now() : Clock::time_point{};
     stage.launch->run(runner);

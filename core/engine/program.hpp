@@ -67,6 +67,9 @@ class Program {
   /// Sets a workspace aside, so that the next run allocates nothing.
   void reserve() const;
 
+  /// Takes turns with another program at its workspaces. No run of this one may have begun.
+  void share_workspaces(const Program& other);
+
   /// The tensors must fit the ports, and no output may overlap another tensor. Random kernels draw
   /// from `generator` and advance it; with none, they draw fresh numbers.
   void run(Tensors inputs, Tensors outputs, Generator* generator) const;
@@ -102,7 +105,7 @@ class Program {
   int64_t constant_bytes_ = 0;
   // A workspace holds the base addresses, the generator states, the scratch and the arena.
   int64_t draws_offset_, scratch_offset_, arena_offset_, workspace_bytes_;
-  std::unique_ptr<Workspaces> workspaces_;  ///< None if the stack will do.
+  std::shared_ptr<Workspaces> workspaces_;  ///< None if the stack will do.
 };
 
 }  // namespace opdock::detail

@@ -62,6 +62,12 @@ void add_rehearsal(const Model& model, Description& found) {
 }  // namespace
 
 GraphDescription Graph::describe(const std::vector<std::string>& outputs) const {
+  GraphDescription found = outline(outputs);
+  if (found.is_runnable()) add_rehearsal(detail::model_of(*this), found);
+  return found;
+}
+
+GraphDescription Graph::outline(const std::vector<std::string>& outputs) const {
   const Model& model = detail::model_of(*this);
   GraphDescription found;
   found.metadata = model.metadata;
@@ -100,7 +106,6 @@ GraphDescription Graph::describe(const std::vector<std::string>& outputs) const 
   }
   for (const auto& [cause, nodes] : blocked)
     found.obstacles.push_back({std::get<1>(cause), std::get<2>(cause), nodes, !std::get<0>(cause)});
-  if (found.is_runnable()) add_rehearsal(model, found);
   return found;
 }
 

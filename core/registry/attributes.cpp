@@ -64,7 +64,11 @@ Attribute attribute_from(const od_attribute& given) {
   const auto* reals = static_cast<const double*>(given.data);
   const auto* integers = static_cast<const int64_t*>(given.data);
   const auto* texts = static_cast<const od_text*>(given.data);
-  const auto text_of = [](od_text text) { return std::string(text.data, text.data + text.size); };
+  const auto text_of = [&](od_text text) {
+    ensure(text.size >= 0 && (text.data != nullptr || text.size == 0),
+           "attribute '{}' has a text that is null, or of negative size", given.name);
+    return std::string(text.data, text.data + text.size);
+  };
   switch (type) {
     case AttributeType::real: return *reals;
     case AttributeType::integer:

@@ -5,9 +5,6 @@
 
 namespace opdock::detail {
 
-/// A copy of the value. A tensor becomes an empty one, since only the engine can hold an od_value.
-Attribute attribute_from(const od_attribute& given);
-
 /// The value as another type, if it serves as one.
 std::optional<Attribute> converted(const Attribute& value, AttributeType type);
 

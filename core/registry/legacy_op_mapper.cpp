@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <opdock/error.hpp>
 #include <opdock/legacy_op_mapper.hpp>
 #include <opdock/message.hpp>
@@ -94,6 +95,16 @@ OpClass LegacyOpMapper::get_legacy_op_class_for_id(Category category, int64_t op
       throw OpNotFound(fmt::format("{} is retired: it was ND4J's {}", label, retired.was));
   }
   throw OpNotFound(fmt::format("{} {}", label, explain_absence(category, registry)));
+}
+
+OpClass detail::op_named(std::string_view op) {
+  const size_t slash = op.find('/');
+  int64_t number = 0;
+  const auto [end, error] = std::from_chars(op.begin() + (slash + 1), op.end(), number);
+  const std::optional<Category> category = category_named(op.substr(0, slash));
+  if (category && error == std::errc{} && end == op.end())
+    return LegacyOpMapper::get_legacy_op_class_for_id(*category, number);
+  return default_registry().at(op);
 }
 
 }  // namespace opdock

@@ -14,8 +14,8 @@ int main() try {
   fmt::print("their last element is now {:.0f}\n", elements[5]);
 
   // Out: the other library keeps opdock's result for as long as it likes.
-  DLManagedTensor* ours =
-      opdock::to_dlpack(opdock::default_registry().at("reduce_same/sum")(x, {.axes = {1}}));
+  const opdock::OpClass sum = opdock::default_registry().at("reduce_same/sum");
+  DLManagedTensorVersioned* ours = opdock::to_dlpack_versioned(sum(x, {.axes = {1}}));
   const auto* sums = static_cast<const float*>(ours->dl_tensor.data);
   fmt::print("the rows sum to {:.0f} and {:.0f}\n", sums[0], sums[1]);
   ours->deleter(ours);

@@ -372,7 +372,8 @@ enum {
   /* Since ABI 1.1. */
   OD_OPTIONAL_INPUTS = 4, /* it takes null for an input that is left out */
   OD_ANY_ATTRIBUTES = 8,  /* if it declares no attribute, it takes whichever it asks for */
-  OD_ALL_AS_FLOATS = 16   /* its integer and bool attributes count among the float arguments */
+  OD_ALL_AS_FLOATS = 16,  /* its integer and bool attributes count among the float arguments */
+  OD_SLOW_FACTORY = 32    /* `make` is slow, so the host keeps its work for more calls */
 };
 
 /* Whether a call must give an attribute. */

@@ -41,4 +41,10 @@ struct AttributeSpec {
 /// "scale: float = 1", "axis: int", or "depth: int?" for one that may be left out.
 OPDOCK_API std::string to_text(const AttributeSpec& spec);
 
+namespace detail {
+
+/// A copy of the value. A tensor becomes an empty one, since only the caller knows its handle.
+OPDOCK_API Attribute attribute_from(const od_attribute& given);
+
+}  // namespace detail
 }  // namespace opdock

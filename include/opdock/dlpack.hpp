@@ -8,8 +8,23 @@
 #include <opdock/tensor.hpp>
 #include <string>
 
+#ifndef DLPACK_MAJOR_VERSION
+/// DLPack 1's tensor, for a header older than that, such as Debian 12's.
+struct DLManagedTensorVersioned {
+  struct {
+    uint32_t major, minor;
+  } version;
+  void* manager_ctx;
+  void (*deleter)(DLManagedTensorVersioned* self);
+  uint64_t flags;
+  DLTensor dl_tensor;
+};
+#endif
+
 namespace opdock {
 namespace detail {
+
+inline constexpr uint64_t dlpack_read_only = 1;  // DLPACK_FLAG_BITMASK_READ_ONLY.
 
 inline DLDataType dlpack_type(DType dtype) {
   constexpr uint8_t bool_code = 6;  // kDLBool, which DLPack names from version 0.8.
@@ -32,30 +47,49 @@ inline DType dtype_from(DLDataType type) {
               std::to_string(type.bits) + " bits and " + std::to_string(type.lanes) + " lanes");
 }
 
-}  // namespace detail
-
-/// Shares a tensor's memory, which then lives until the receiver calls the result's `deleter`.
-/// DLManagedTensor cannot say that memory is read-only, so such a tensor is refused.
-[[nodiscard]] inline DLManagedTensor* to_dlpack(const Tensor& tensor) {
-  if (!tensor.is_writable()) throw Error("cannot share a read-only tensor through DLPack");
+template <class Managed>
+Managed* dlpack_export(const Tensor& tensor) {
   struct Export {
     Tensor owner;
     Shape shape, strides;
-    DLManagedTensor managed{};
+    Managed managed{};
   };
   auto* held = new Export{tensor, tensor.shape(), tensor.strides()};
   held->managed.dl_tensor = {.data = tensor.data(),
                              .device = {kDLCPU, 0},
                              .ndim = static_cast<int>(tensor.rank()),
-                             .dtype = detail::dlpack_type(tensor.dtype()),
+                             .dtype = dlpack_type(tensor.dtype()),
                              .shape = held->shape.data(),
                              .strides = held->strides.data(),
                              .byte_offset = 0};
   held->managed.manager_ctx = held;
-  held->managed.deleter = [](DLManagedTensor* self) {
-    delete static_cast<Export*>(self->manager_ctx);
-  };
+  held->managed.deleter = [](Managed* self) { delete static_cast<Export*>(self->manager_ctx); };
   return &held->managed;
+}
+
+template <class Managed>
+std::shared_ptr<Managed> dlpack_owner(Managed* source) {
+  if (source == nullptr) throw Error("the DLPack tensor is null");
+  return {source, [](Managed* self) {
+            if (self->deleter != nullptr) self->deleter(self);
+          }};
+}
+
+}  // namespace detail
+
+/// Shares a tensor's memory, which then lives until the receiver calls the result's `deleter`.
+[[nodiscard]] inline DLManagedTensorVersioned* to_dlpack_versioned(const Tensor& tensor) {
+  auto* managed = detail::dlpack_export<DLManagedTensorVersioned>(tensor);
+  managed->version = {1, 0};
+  managed->flags = tensor.is_writable() ? 0 : detail::dlpack_read_only;
+  return managed;
+}
+
+/// The same as the kind that DLPack 1 deprecates. That cannot say that memory is read-only, so such
+/// a tensor is refused.
+[[nodiscard]] inline DLManagedTensor* to_dlpack(const Tensor& tensor) {
+  if (!tensor.is_writable()) throw Error("cannot share a read-only tensor through DLPack");
+  return detail::dlpack_export<DLManagedTensor>(tensor);
 }
 
 /// Borrows CPU memory, which must outlive every view of it unless `owner` sees to that.
@@ -76,11 +110,21 @@ inline Tensor from_dlpack(const DLTensor& source, std::shared_ptr<const void> ow
 
 /// Takes a tensor over. Its `deleter` runs when the last view is gone, or at once if this throws.
 inline Tensor from_dlpack(DLManagedTensor* source) {
-  if (source == nullptr) throw Error("the DLPack tensor is null");
-  const std::shared_ptr<DLManagedTensor> owner(source, [](DLManagedTensor* self) {
-    if (self->deleter != nullptr) self->deleter(self);
-  });
+  const auto owner = detail::dlpack_owner(source);
   return from_dlpack(source->dl_tensor, owner);
+}
+
+/// The same for any version 1.x. The result is read-only if the tensor's flags say so.
+inline Tensor from_dlpack_versioned(DLManagedTensorVersioned* source) {
+  const auto owner = detail::dlpack_owner(source);
+  if (source->version.major != 1) {
+    throw Error("a DLPack tensor must be of version 1, but is of version " +
+                std::to_string(source->version.major));
+  }
+  Tensor tensor = from_dlpack(source->dl_tensor, owner);
+  if ((source->flags & detail::dlpack_read_only) == 0) return tensor;
+  return Tensor::borrow(static_cast<const void*>(tensor.data()), tensor.dtype(), tensor.shape(),
+                        tensor.strides(), owner);
 }
 
 }  // namespace opdock

@@ -19,7 +19,10 @@ namespace opdock {
 
 namespace detail {
 class Session;
-}
+
+/// The `RunOptions::deadline` for a timeout that starts now. A negative one has passed.
+OPDOCK_API std::chrono::steady_clock::time_point deadline_after(double seconds);
+}  // namespace detail
 
 /// The time that one step of a run took. Rewrites merge nodes, so a step can cover several.
 struct StepTime {
@@ -87,6 +90,9 @@ class OPDOCK_API Graph {
   /// needed op is prepared for the shapes that the inputs declare, to learn whether it refuses
   /// them.
   GraphDescription describe(const std::vector<std::string>& outputs = {}) const;
+
+  /// The same from the file alone. It prepares no op, so it is quick, and knows of no refusal.
+  GraphDescription outline(const std::vector<std::string>& outputs = {}) const;
 
   /// Signs that the program which saved the graph did not save what was meant, among the nodes that
   /// these variables need. To learn a rank, this may run part of the graph on zeros.

@@ -87,4 +87,10 @@ class OPDOCK_API LegacyOpMapper {
   }
 };
 
+namespace detail {
+
+/// How the front ends find an op: as `Registry::at`, but "category/number" goes through the mapper.
+OPDOCK_API OpClass op_named(std::string_view op);
+
+}  // namespace detail
 }  // namespace opdock

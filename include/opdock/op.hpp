@@ -34,6 +34,11 @@ struct AnyEdition {
 /// A number that keeps every digit, whether it is a double or a 64-bit integer.
 using Scalar = std::variant<double, int64_t, uint64_t>;
 
+namespace detail {
+/// The one element of a tensor, with all its digits.
+OPDOCK_API Scalar scalar_of(const Tensor& tensor);
+}  // namespace detail
+
 /// Everything that a call gives an op besides tensors. An op ignores what it has no use for, except
 /// that an attribute which it does not declare is an error.
 struct OPDOCK_DETAIL_EDITION Args {

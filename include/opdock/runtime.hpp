@@ -32,4 +32,11 @@ OPDOCK_API void set_isa(Isa limit);
 /// "baseline", "avx2" or "avx512", as OPDOCK_ISA spells them.
 OPDOCK_API std::string_view name(Isa isa);
 
+namespace detail {
+
+/// Has `check` called between the steps of every op and graph, on the thread that runs it. It may
+/// throw Stopped. It is for an interpreter, whose signal handlers run only when it asks.
+OPDOCK_API void set_step_check(void (*check)());
+
+}  // namespace detail
 }  // namespace opdock

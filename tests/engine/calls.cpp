@@ -159,6 +159,31 @@ BOOST_AUTO_TEST_CASE(an_application_can_supply_the_threads) {
   BOOST_TEST(identical(sum, plain_sum(x, x)));
 }
 
+BOOST_AUTO_TEST_CASE(a_slow_factory_runs_once_for_each_of_many_large_calls) {
+  static int factory_runs = 0;
+  const auto list = [](void* /*context*/, od_registrar* registrar) {
+    od_op slow{};
+    slow.size = sizeof slow;
+    slow.flags = OD_SLOW_FACTORY;
+    slow.name = "slow";
+    slow.uses = "*";
+    slow.make = [](const void* /*state*/, od_call* handle) {
+      ++factory_runs;
+      const Call call(handle);  // The running sums lie in a workspace.
+      call.result(
+          call.invoke("reduce_max", call.invoke("cumsum", call.input(0), {.iargs = {0, 0}})));
+      return int{OD_OK};
+    };
+    return registrar->add(registrar, &slow);
+  };
+  const OpClass slow =
+      default_registry().compose({OD_ABI_MAJOR, OD_ABI_MINOR, "test", "", list, nullptr});
+  for (int round = 0; round < 2; ++round)
+    for (int64_t size = 20'000; size < 30'000; size += 500)
+      BOOST_TEST(*slow(Tensor::scalar(1.0F).broadcast({size})).data<float>() == size);
+  BOOST_TEST(factory_runs == 20);
+}
+
 BOOST_AUTO_TEST_SUITE_END()
 
 }  // namespace opdock::test

@@ -83,4 +83,38 @@ BOOST_FIXTURE_TEST_CASE(what_cannot_be_shared_is_refused, Foreign) {
   BOOST_TEST(throws([&] { static_cast<void>(to_dlpack(fixed)); }, "read-only"));
 }
 
+BOOST_AUTO_TEST_CASE(the_versioned_kind_has_the_layout_that_dlpack_1_gives_it) {
+  BOOST_TEST(offsetof(DLManagedTensorVersioned, manager_ctx) == 8);
+  BOOST_TEST(offsetof(DLManagedTensorVersioned, deleter) == 16);
+  BOOST_TEST(offsetof(DLManagedTensorVersioned, flags) == 24);
+  BOOST_TEST(offsetof(DLManagedTensorVersioned, dl_tensor) == 32);
+}
+
+BOOST_AUTO_TEST_CASE(the_versioned_kind_keeps_memory_read_only) {
+  float elements[] = {1, 2};
+  for (const bool is_writable : {true, false}) {
+    const Tensor x = is_writable ? Tensor::borrow(elements, {2})
+                                 : Tensor::borrow(static_cast<const float*>(elements), {2});
+    DLManagedTensorVersioned* shared = to_dlpack_versioned(x);
+    BOOST_TEST(shared->version.major == 1);
+    BOOST_TEST(shared->flags == (is_writable ? 0 : 1));
+    const Tensor back = from_dlpack_versioned(shared);
+    BOOST_TEST(back.data() == x.data());
+    BOOST_TEST(back.is_writable() == is_writable);
+  }
+}
+
+BOOST_FIXTURE_TEST_CASE(a_later_minor_version_is_taken_and_a_later_major_one_deleted, Foreign) {
+  DLManagedTensorVersioned versioned{
+      {1, 7},
+      &deletions,
+      [](DLManagedTensorVersioned* self) { ++*static_cast<int*>(self->manager_ctx); },
+      0,
+      managed.dl_tensor};
+  BOOST_TEST(from_dlpack_versioned(&versioned).data() == &elements[1]);
+  versioned.version.major = 2;
+  BOOST_TEST(throws([&] { from_dlpack_versioned(&versioned); }, "is of version 2"));
+  BOOST_TEST(deletions == 2);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

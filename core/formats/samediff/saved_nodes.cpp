@@ -55,13 +55,6 @@ Category true_category(Category saved, const Node& node) {
   return saved;
 }
 
-Scalar scalar_of(const Tensor& operand) {
-  ensure(operand.size() == 1, "its scalar has shape {}", operand.shape());
-  if (is_float(operand.dtype())) return operand.to_vector<double>()[0];
-  if (operand.dtype() == DType::uint64) return operand.to_vector<uint64_t>()[0];
-  return operand.to_vector<int64_t>()[0];
-}
-
 /// A property's value. Integers and bools are all numbers here.
 struct Property {
   Shape numbers;
@@ -106,8 +99,11 @@ void read_legacy_options(SavedFile& file, const saved::Node& saved, Category cat
   Args& args = node.args;
   args.axes = file.list<int64_t>(saved.axes());
   if (saved.scalar() != nullptr && node.inputs.size() == 1 &&
-      (category == scalar || category == scalar_bool))
-    args.scalar = scalar_of(file.array(*saved.scalar(), DType{}));
+      (category == scalar || category == scalar_bool)) {
+    const Tensor operand = file.array(*saved.scalar(), DType{});
+    ensure(operand.size() == 1, "its scalar has shape {}", operand.shape());
+    args.scalar = scalar_of(operand);
+  }
   if (category >= reduce_float && category <= index_reduce)
     args.keep_dims = !args.bargs.empty() && args.bargs[0];
   if (category < broadcast || category == pairwise || category == pairwise_bool) return;
