@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(opdock VERSION 1.0.0 LANGUAGES C CXX DESCRIPTION "A runtime for tensor ops from plugins")
 
 option(OPDOCK_TESTS "Configure the tests, which the target opdock_tests builds" ${PROJECT_IS_TOP_LEVEL})
+option(OPDOCK_JAVA "Configure the native part of the jar, which Maven builds" OFF)
 option(OPDOCK_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What examples/quickstart.sh, tests/run.sh and .ci/run share. Source it from the project's root.
+# What the examples' scripts, tests/run.sh and .ci/run share. Source it from the project's root.
 
 step() { printf '\n== %s\n' "$*"; }
 
@@ -27,15 +27,53 @@ install_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# build PRESET TARGET...: configures and builds. Later CMake projects use ccache too.
-build() {
-  local preset=$1 options=()
-  shift
+# For this build, and the CMake projects that follow it.
+use_ccache() {
   if command -v ccache >/dev/null; then
     export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
     export CCACHE_COMPILERCHECK=content # Else the date of kernels.specs counts.
   fi
+}
+
+# build PRESET [-DOPTION=VALUE...] TARGET...: configures and builds.
+build() {
+  local preset=$1 options=()
+  shift
+  while [[ $1 == -D* ]]; do options+=("$1") && shift; done
+  use_ccache
   is_debian_12 || options+=(-DOPDOCK_WERROR=OFF) # Other compilers have other warnings.
   cmake --preset "$preset" --log-level=WARNING "${options[@]}" >/dev/null
   cmake --build --preset "$preset" --parallel "$(nproc)" --target "$@"
+}
+
+# Builds the wheel in build/python, and installs it in the virtual environment there. It has the
+# release build's flags, so ccache has compiled all but the Python module already.
+build_wheel() {
+  local venv=build/python/venv werror=OFF
+  if is_debian_12; then werror=ON; fi
+  use_ccache
+  [[ -e $venv/bin/pip ]] || /usr/bin/python3 -m venv $venv
+  $venv/bin/pip install --quiet --requirement tests/python/requirements.txt
+  rm -rf build/python/dist
+  # scikit-build-core would take Python's names for the compilers, which ccache does not know.
+  CC=${CC:-cc} CXX=${CXX:-c++} $venv/bin/pip wheel . --quiet --no-deps --no-build-isolation \
+    --wheel-dir build/python/dist --config-settings build-dir=build/python/cmake \
+    --config-settings cmake.define.OPDOCK_WERROR=$werror \
+    --config-settings cmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON
+  $venv/bin/pip install --quiet --no-deps --force-reinstall build/python/dist/*.whl
+}
+
+# Builds all that the tests need.
+build_all() {
+  build release -DOPDOCK_JAVA=ON -DOPDOCK_FRONT_END_TESTS=ON all opdock_tests opdock_natives
+  build_wheel
+}
+
+# venv_with_opdock FOLDER PACKAGE...: makes a virtual environment with a new wheel and the packages.
+venv_with_opdock() {
+  step "Installing opdock and ${*:2} in $1"
+  build_wheel
+  /usr/bin/python3 -m venv "$1"
+  "$1/bin/pip" install --quiet "${@:2}"
+  "$1/bin/pip" install --quiet --no-deps --force-reinstall build/python/dist/*.whl
 }

@@ -73,6 +73,7 @@ target_link_options(opdock PRIVATE LINKER:--gc-sections
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/cmake/library.map")
 
 add_subdirectory(cli)
+add_subdirectory(bindings)
 # It makes both a tenth smaller. clang would need another linker.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set_target_properties(opdock opdock_cli PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
@@ -89,7 +90,7 @@ install(FILES cmake/opdock-config.cmake cmake/opdock_add_plugin.cmake cmake/plug
   ${CMAKE_CURRENT_BINARY_DIR}/opdock-config-version.cmake DESTINATION lib/cmake/opdock)
 
 list(JOIN kernel_flags " " kernel_flags)
-foreach(package opdock opdock-sdk opdock-plugin)
+foreach(package opdock opdock-c opdock-sdk opdock-plugin)
   configure_file(cmake/${package}.pc.in ${package}.pc @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${package}.pc DESTINATION lib/pkgconfig)
 endforeach()

@@ -2,7 +2,7 @@
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "opdock maintainers")
-set(CPACK_PACKAGE_DESCRIPTION "The library, its headers, the command and the standard plugins.")
+set(CPACK_PACKAGE_DESCRIPTION "The libraries, their headers, the command and the standard plugins.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libfmt-dev)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS libdlpack-dev)

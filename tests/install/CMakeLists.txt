@@ -22,12 +22,14 @@ add_install_test(fetch_content fetch_content
   -DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER})
 
 # What each program must print. A folder that is not named here holds a plugin.
+set(c_host_prints "sum to 6 and 15.*shows a 7")
 set(digits_prints "357 of 360 correct")
 set(dlpack_prints "now 36.*sum to 14 and 77")
 set(pipeline_prints "scores: -1.3422 -0.0192")
 set(embed_prints "row: 2.9584.*: -4.0.*shows a 7")
 
 add_install_test(program_by_pkg_config program_by_pkg_config "${embed_prints}")
+add_install_test(c_program_by_pkg_config c_program_by_pkg_config "${c_host_prints}")
 foreach(compiler g++ clang++-19)
   add_install_test(plugin_by_pkg_config_${compiler} plugin_by_pkg_config ${compiler})
   add_install_test(slips_refused_by_${compiler} refused ${compiler})

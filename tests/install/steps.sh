@@ -83,6 +83,12 @@ program_by_pkg_config() {
   [[ $(LD_LIBRARY_PATH=$prefix/lib "$work/by_pkg_config" "$SOURCE/examples/digits") =~ $1 ]]
 }
 
+c_program_by_pkg_config() {
+  ask_pkg_config opdock-c
+  gcc -std=c99 -pedantic -Wall -Wextra -Werror "$SOURCE/examples/c_host/main.c" "${flags[@]}" -o "$work/by_gcc"
+  [[ $(LD_LIBRARY_PATH=$prefix/lib "$work/by_gcc" "$SOURCE/examples/digits") =~ $1 ]]
+}
+
 refused() {
   local file=$SOURCE/tests/install/refused.cpp macro message errors count=0
   local compile=("$1" -std=c++20 -fsyntax-only -I"$prefix/include" "$file")

@@ -1,0 +1,3 @@
+from _opdock_command import main
+
+main()
