@@ -5,6 +5,7 @@
 # ND4J_VERSION  1.0.0-M2.1 by default
 # ND4J_BUILD    linux-x86_64 by default; linux-x86_64-onednn-avx2 and -avx512 are the fastest
 # ND4J_IMPORT   if set, adds the ONNX importer
+# CLASSPATH     further jars
 set -euo pipefail
 program=${1:?usage: run.sh PROGRAM [ARG...]}
 sources=$(dirname "$(readlink -f "$0")")
@@ -22,6 +23,6 @@ fi
 
 classes=$(mktemp -d)
 trap 'rm -rf "$classes"' EXIT
-javac -nowarn -XDsuppressNotes -proc:none -cp "$jars/*" -sourcepath "$sources" -d "$classes" \
+javac -nowarn -XDsuppressNotes -proc:none -cp "$jars/*:${CLASSPATH:-$classes}" -sourcepath "$sources" -d "$classes" \
   "$sources/$program.java"
-java -Xmx6g -XX:ErrorFile="$classes/crash.log" -cp "$classes:$jars/*" "$@"
+java -Xmx6g -XX:ErrorFile="$classes/crash.log" -cp "$classes:$jars/*:${CLASSPATH:-$classes}" "$@"
