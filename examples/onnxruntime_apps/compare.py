@@ -15,7 +15,7 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 Answers = list[tuple[Any, float]]  # Each with the application's confidence in it.
-ROUNDING = 5e-3  # magika's confidences in float32 lie up to 2e-3 from those in float64.
+ROUNDING = 1e-3  # How far a confidence may move.
 
 
 def file_types() -> Answers:
@@ -70,7 +70,7 @@ def main() -> None:
         if differing or gap > ROUNDING:
             changed.append(application.__name__)
     if changed:
-        sys.exit(f"the answers changed in {' and '.join(changed)}")
+        sys.exit(f"answers or confidences changed in {' and '.join(changed)}")
 
 
 if __name__ == "__main__":
