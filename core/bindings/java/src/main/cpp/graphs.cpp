@@ -9,15 +9,6 @@ Graph graph_of(JNIEnv* env, jobject handle) {
   return std::get<Graph>(*resource_of(env, handle, "the graph"));
 }
 
-jlong open_graph(JNIEnv* env, const auto& source) {
-  bindings::check_stack();
-  const Graph graph = Graph::load(source);
-  int64_t weight_bytes = 0;
-  for (const GraphDescription::Variable& variable : graph.outline().variables)
-    if (variable.value) weight_bytes += variable.value->size() * size_of(variable.value->dtype());
-  return open(env, graph, weight_bytes);
-}
-
 NamedTensors tensors_of(JNIEnv* env, jobjectArray names, jobjectArray handles) {
   NamedTensors tensors;
   const std::vector<std::string> labels = each_of(env, names, text_of);
@@ -70,26 +61,36 @@ class Describer {
   jclass type_;
 };
 
-}  // namespace
-
-OPDOCK_NATIVE(jlong, loadGraph, jbyteArray path) {
-  return guarded(env, [&] { return open_graph(env, std::filesystem::path(text_of(env, path))); });
+/// Loads a model, and tells `builder` its outline.
+jlong open_graph(JNIEnv* env, const auto& source, jobject builder) {
+  bindings::check_stack();
+  const Graph graph = Graph::load(source);
+  const GraphDescription outline = graph.outline();
+  Describer(env, builder).tell(outline);
+  int64_t weight_bytes = 0;
+  for (const GraphDescription::Variable& variable : outline.variables)
+    if (variable.value) weight_bytes += variable.value->size() * size_of(variable.value->dtype());
+  return open(env, graph, weight_bytes);
 }
 
-OPDOCK_NATIVE(jlong, readGraph, jbyteArray model) {
+}  // namespace
+
+OPDOCK_NATIVE(jlong, loadGraph, jbyteArray path, jobject builder) {
+  return guarded(
+      env, [&] { return open_graph(env, std::filesystem::path(text_of(env, path)), builder); });
+}
+
+OPDOCK_NATIVE(jlong, readGraph, jbyteArray model, jobject builder) {
   return guarded(env, [&] {
     const std::string bytes = text_of(env, model);
-    return open_graph(env, std::as_bytes(std::span(bytes)));
+    return open_graph(env, std::as_bytes(std::span(bytes)), builder);
   });
 }
 
-OPDOCK_NATIVE(void, describe, jobject handle, jobjectArray outputs, jboolean prepares,
-              jobject builder) {
+OPDOCK_NATIVE(void, describe, jobject handle, jobjectArray outputs, jobject builder) {
   guarded(env, [&] {
     const Graph graph = graph_of(env, handle);
-    const std::vector<std::string> names = each_of(env, outputs, text_of);
-    Describer(env, builder)
-        .tell(prepares != JNI_FALSE ? graph.describe(names) : graph.outline(names));
+    Describer(env, builder).tell(graph.describe(each_of(env, outputs, text_of)));
   });
 }
 

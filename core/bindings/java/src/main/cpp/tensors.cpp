@@ -52,9 +52,9 @@ OPDOCK_NATIVE(jlong, wrap, jobject buffer, jlong first_byte, jlong bytes, jboole
     };
     const Tensor tensor =
         is_read_only != JNI_FALSE ? borrow(static_cast<const void*>(first)) : borrow(first);
-    ensure(reach_of(tensor) <= bytes,
-           "{} with strides {} needs {} bytes, but the buffer has {} left",
-           to_text(tensor.dtype(), tensor.shape()), tensor.strides(), reach_of(tensor), bytes);
+    const int64_t reach = reach_of(tensor);
+    ensure(reach <= bytes, "{} with strides {} needs {} bytes, but the buffer has {} left",
+           to_text(tensor.dtype(), tensor.shape()), tensor.strides(), reach, bytes);
     return open(env, tensor);
   });
 }

@@ -42,10 +42,10 @@ public final class Description {
     }
   }
 
-  private final Builder parts = new Builder();
+  private final Builder parts;
 
-  Description(Graph graph, List<String> outputs, boolean prepares) {
-    Native.describe(graph, Native.utf8(outputs), prepares, parts);
+  Description(Builder parts) {
+    this.parts = parts;
   }
 
   /** The inputs that a run needs. */

@@ -17,20 +17,22 @@ public final class Graph extends Handle {
   private final Description outline;
   private final byte[][] ownOutputs;
 
-  private Graph(long number) {
+  private Graph(long number, Description.Builder parts) {
     super(number);
-    outline = new Description(this, List.of(), false);
+    outline = new Description(parts);
     ownOutputs = outline.outputs().stream().map(each -> each.savedName).toArray(byte[][] ::new);
   }
 
   /** Reads a model, whose format it tells from the content, and any external data. */
   public static Graph load(Path path) {
-    return new Graph(Native.loadGraph(Native.path(path)));
+    Description.Builder parts = new Description.Builder();
+    return new Graph(Native.loadGraph(Native.path(path), parts), parts);
   }
 
   /** The same from memory. There can be no external data. */
   public static Graph load(byte[] model) {
-    return new Graph(Native.readGraph(Objects.requireNonNull(model, "model")));
+    Description.Builder parts = new Description.Builder();
+    return new Graph(Native.readGraph(Objects.requireNonNull(model, "model"), parts), parts);
   }
 
   /** The same from the rest of a stream, such as a resource, which it leaves open. */
@@ -53,7 +55,9 @@ public final class Graph extends Handle {
    * shapes, to learn whether it refuses them.
    */
   public Description describe(String... outputs) {
-    return new Description(this, List.of(outputs), true);
+    Description.Builder parts = new Description.Builder();
+    Native.describe(this, Native.utf8(List.of(outputs)), parts);
+    return new Description(parts);
   }
 
   /** Computes its own outputs, as new tensors. Inputs are converted to their declared types. */

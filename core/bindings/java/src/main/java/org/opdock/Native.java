@@ -78,10 +78,9 @@ final class Native {
   /** Null {@code outputs} ask for new tensors. */
   static native long[] runOp(OpClass op, Args.Entry[] args, Tensor[] inputs, Tensor[] outputs);
 
-  static native long loadGraph(byte[] path);
-  static native long readGraph(byte[] model);
-  static native void describe(
-      Graph graph, byte[][] outputs, boolean prepares, Description.Builder builder);
+  static native long loadGraph(byte[] path, Description.Builder outline);
+  static native long readGraph(byte[] model, Description.Builder outline);
+  static native void describe(Graph graph, byte[][] outputs, Description.Builder builder);
   /** Null {@code outputs} ask for new tensors, and a null {@code seed} for fresh numbers. */
   static native long[] runGraph(Graph graph, byte[][] inputNames, Tensor[] inputs,
       byte[][] outputNames, Tensor[] outputs, int threads, boolean fuse, long maxBytes,
