@@ -47,7 +47,7 @@ target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-Os> -fno-plt -fno-sem
 # What only loads and describes is built to be small. Planning waits for memory more than it computes,
 # and so gains nothing from inlining. The rest runs in every call.
 file(GLOB planning engine/*.cpp graph/plan.cpp)
-list(FILTER planning EXCLUDE REGEX "engine/(arguments|editions|elements|invoke|preparing)")
+list(FILTER planning EXCLUDE REGEX "engine/(arguments|editions|elements|invoke|preparing|registers)")
 set(running base/mutex.cpp base/pool.cpp base/threads.cpp
   tensor/layout.cpp tensor/memory.cpp tensor/tensor.cpp
   registry/lookup.cpp registry/names.cpp registry/table.cpp
@@ -60,8 +60,8 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
     PROPERTIES COMPILE_OPTIONS "-O2;$<$<CXX_COMPILER_ID:GNU>:${compact}>")
   set_source_files_properties(${running} PROPERTIES COMPILE_OPTIONS "-O2;-fno-lto")
   # Their loops must vectorise.
-  set_source_files_properties(tensor/cast.cpp tensor/tile.cpp PROPERTIES
-    COMPILE_OPTIONS "-O3;-fno-lto;$<$<CXX_COMPILER_ID:GNU>:${gcc_flag}>")
+  set_source_files_properties(engine/registers.cpp tensor/cast.cpp tensor/tile.cpp PROPERTIES
+    COMPILE_OPTIONS "-O3;-fno-lto;-fno-math-errno;$<$<CXX_COMPILER_ID:GNU>:${gcc_flag}>")
 endif()
 target_link_libraries(opdock
   PUBLIC fmt::fmt

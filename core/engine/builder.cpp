@@ -196,7 +196,9 @@ Program Builder::finish(const std::vector<Export>& exports) {
   if (work_.steps.size() > 1) {
     absorb_algebra(work_, options_.pool);
     fuse_maps(work_);
+    find_formulas(work_);
     absorb_activations(work_);
+    tile_steps(work_, options_.target.threads);
     std::erase_if(work_.steps, [](const Step& step) { return step.kind == Step::Kind::none; });
   }
   Program program(work_, std::move(interface_), std::move(results), options_.target);

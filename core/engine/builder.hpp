@@ -54,6 +54,8 @@ class Builder {
 
   /// A tensor that will not change.
   View constant(const Tensor& tensor);
+  /// The same, with elements that are fetched only if they are needed. It must outlive the pool.
+  View constant(Weight& weight);
 
   /// Runs an op's factory and returns its outputs. With a pool, `args` and `types` must outlive the
   /// builder.
@@ -62,6 +64,14 @@ class Builder {
 
   /// The elements of a view, if it is constant.
   std::optional<Tensor> known(const View& view);
+
+  /// Those of a small constant that has been computed; else empty.
+  std::string_view small_elements(int buffer) const {
+    return small_elements_of(work_.buffers[buffer]).value_or("");
+  }
+  bool is_constant(int buffer) const {
+    return work_.buffers[buffer].kind == Buffer::Kind::constant;
+  }
 
   /// Says that no view of a buffer will be used again, so that a constant computed for it can go.
   void release(int buffer) { precomputer_.release(buffer); }
@@ -86,6 +96,7 @@ class Builder {
   View convert(const View& value, DType dtype, bool dense);
   View pad(const View& value, const Shape& widths);
   std::pair<View, Shape> unpad(const View& value) const;
+  std::vector<View> unmap(const View& value, uint32_t formula) const;
   void copy(const View& to, const View& from);
   View map(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DType dtype,
            const Dims& shape);
@@ -120,6 +131,7 @@ class Builder {
   int64_t spare_bytes() const { return options_.most_bytes - constant_bytes() - factory_bytes_; }
   void check_write(int buffer);
   void emit(Step step);
+  void note_making(uint32_t formula, const View& result, std::vector<View> reads);
   void note_draw(Kernel& kernel, int64_t count);
 
   BuildOptions options_;

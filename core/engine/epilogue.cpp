@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/chain.hpp"
 #include "engine/constant_pool.hpp"
 #include "engine/launch.hpp"
 #include "engine/rewrites.hpp"
@@ -331,7 +332,7 @@ void absorb_activations(Work& work) {
   Absorber absorber(work);
   absorber.for_each_pair([&](const Pair& pair) {
     Epilogue epilogue = pair.epilogue();
-    if (epilogue.activation || pair.map.chain.size() > most_activation_steps ||
+    if (epilogue.activation || Chain::buffers_for(pair.map) > most_activation_buffers ||
         !absorber.has_only_single_constants(pair))
       return false;
     Step activation = pair.map;

@@ -38,7 +38,7 @@ class Fold : public Launch {
         workers_(workers_for(place.target.threads, step.reads[0].size(), step.cost())),
         width_(choose_width(step)),
         tiles_(divide_up(shape_.lanes.size, width_)),
-        chain_(step, uniform_reads(shape_), length_ * width_, false),
+        chain_(step, uniform_reads(shape_), length_ * width_, false, place.target.isa),
         fused_(!step.chain.empty()),
         accumulator_bytes_(
             round_up(kernel_->fold.accumulator_bytes * round_up(width_, vector_lanes), alignment)),

@@ -29,18 +29,22 @@ bool retarget(Sweep& sweep, const Dims& order, const std::vector<const View*>& v
 
 }  // namespace
 
+Dims widest_guide(const Step& step) {
+  Dims widest(step.reads[0].shape.size());
+  for (const Dims& guide : step.guides)
+    for (size_t axis = 0; axis < widest.size(); ++axis)
+      widest[axis] = std::max(widest[axis], std::abs(guide[axis]));
+  return widest;
+}
+
 std::optional<FoldGeometry> fold_geometry(const Step& step) {
   const Dims& shape = step.reads[0].shape;
-  Dims widest(shape.size());
   std::vector<const Dims*> strides;
-  for (const Dims& guide : step.guides) {
-    strides.push_back(&guide);
-    for (size_t axis = 0; axis < shape.size(); ++axis)
-      widest[axis] = std::max(widest[axis], std::abs(guide[axis]));
-  }
+  strides.reserve(step.guides.size() + 1);
+  for (const Dims& guide : step.guides) strides.push_back(&guide);
   strides.push_back(&step.writes[0].strides);
 
-  Dims kept = memory_order(widest);
+  Dims kept = memory_order(widest_guide(step));
   Dims reduced = kept;
   erase_if(kept, [&](int64_t axis) { return (step.axes >> axis & 1) != 0; });
   erase_if(reduced, [&](int64_t axis) { return (step.axes >> axis & 1) == 0; });
@@ -63,6 +67,7 @@ std::optional<FoldGeometry> fold_geometry(const Step& step) {
                      (geometry.along.size >= long_run &&
                       (geometry.lanes.size < few_lanes ||
                        spacing(geometry.along, guides) <= spacing(geometry.lanes, guides)));
+  if (step.whole) geometry.by_rows = step.whole->folds_by_rows;
 
   std::vector<const View*> views;
   views.reserve(step.reads.size() + 1);

@@ -16,6 +16,9 @@ struct FoldGeometry {
   bool by_rows = false;        ///< Vectors run along `along`, not across `lanes`.
 };
 
+/// For each axis, the largest stride among a fold's guides. Its axes go in the order of these.
+Dims widest_guide(const Step& step);
+
 /// Nothing if one of the step's reads cannot be walked as its guides are.
 std::optional<FoldGeometry> fold_geometry(const Step& step);
 

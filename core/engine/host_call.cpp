@@ -112,6 +112,13 @@ const od_value* HostCall::hold(View held, std::optional<View> unrounded) {
   return &value;
 }
 
+od_values HostCall::lend(std::vector<View> views) {
+  if (views.empty()) return {};
+  std::vector<const od_value*>& handles = lent_results_.emplace_front();
+  for (View& each : views) handles.push_back(hold(std::move(each)));
+  return {handles.data(), std::ssize(handles)};
+}
+
 void HostCall::note_write(const View& target) {
   for (HostValue* value : rounded_)
     if (value->unrounded &&
@@ -220,6 +227,16 @@ void HostCall::offer_values() {
     return serve(call, [&](HostCall& self) {
       const View& inside = view_of(value);
       return self.hold(self.builder_.pad(inside, {widths, widths + 2 * inside.shape.size()}));
+    });
+  };
+  is_constant = [](od_call* call, const od_value* value) {
+    return serve(call, [&](HostCall& self) {
+      return self.builder_.is_constant(view_of(value).buffer) ? 1 : 0;
+    });
+  };
+  unmap = [](od_call* call, const od_value* value, uint32_t formula, od_values* found) {
+    return serve(call, [&](HostCall& self) {
+      *found = self.lend(self.builder_.unmap(view_of(value), formula));
     });
   };
   unpad = [](od_call* call, const od_value* value, int64_t* widths) {

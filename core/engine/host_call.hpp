@@ -67,6 +67,7 @@ class HostCall : public od_call {
 
   void note_exception() noexcept;
   const od_value* hold(View held, std::optional<View> unrounded = {});
+  od_values lend(std::vector<View> views);
   void note_write(const View& target);
   std::shared_ptr<Kernel> adopt(const od_kernel& given) const;
   const od_attribute* lend_attribute(const char* name, AttributeType type);

@@ -109,12 +109,11 @@ od_values HostCall::call_op(const char* name, od_values given, const od_argument
     request.scalar = request_.scalar;
     request.tensors = request_.tensors;
   }
-  std::vector<const od_value*>& handles = lent_results_.emplace_front();
-  for (View& output : builder_.invoke(callee, request)) handles.push_back(hold(std::move(output)));
+  const od_values outputs = lend(builder_.invoke(callee, request));
   if (callee->op->has(OD_UPDATES_INPUTS))
     for (const View* input : request.inputs)
       if (input != nullptr) note_write(*input);
-  return {handles.data(), std::ssize(handles)};
+  return outputs;
 }
 
 void HostCall::offer_attributes() {

@@ -14,7 +14,7 @@ Target Target::current(int threads) {
 }
 
 int Runner::record(od_run* run, const char* message, const od_detail* details, int32_t count) {
-  auto& runner = *static_cast<Runner*>(run);
+  Runner& runner = *static_cast<Runner*>(run)->whole_;
   if (!runner.has_cause_.exchange(true)) runner.cause_ = format_message(message, details, count);
   return OD_FAILED;
 }
@@ -40,14 +40,16 @@ void Runner::throw_failure() const {
 std::unique_ptr<Launch> compile(const Step& step, const Placement& place) {
   return step.kind == Step::Kind::map    ? compile_map(step, place)
          : step.kind == Step::Kind::fold ? compile_fold(step, place)
-                                         : compile_task(step, place);
+         : step.kind == Step::Kind::task ? compile_task(step, place)
+                                         : compile_tiles(step, place);
 }
 
 void run_now(const Step& step, const std::function<std::byte*(int)>& memory_of, Target target) {
   // Most often this converts one number, which is not worth a launch.
   if (step.kind == Step::Kind::map && step.chain.size() == 1 && step.writes[0].size() == 1) {
     const auto address = [&](const View& view) { return memory_of(view.buffer) + view.offset; };
-    const auto& [kernel, sources, dtype] = step.chain[0];
+    const auto& kernel = step.chain[0].kernel;
+    const SlotList& sources = step.chain[0].sources;
     const void* in[OD_MAX_OPERANDS] = {};
     for (size_t k = 0; k < sources.size(); ++k) in[k] = address(step.reads[sources[k]]);
     Runner runner(nullptr, nullptr, nullptr, 1);
@@ -56,13 +58,14 @@ void run_now(const Step& step, const std::function<std::byte*(int)>& memory_of, 
     return runner.throw_if_failed();
   }
   Step placed = step;
-  Placement place{target, {}};
+  Few<Address, 8> buffers;
   for (auto* views : {&placed.reads, &placed.writes})
     for (View& view : *views) {
-      place.buffers.push_back({0, reinterpret_cast<intptr_t>(memory_of(view.buffer))});
-      view.buffer = static_cast<int>(place.buffers.size()) - 1;
+      buffers.push_back({0, reinterpret_cast<intptr_t>(memory_of(view.buffer))});
+      view.buffer = static_cast<int>(buffers.size()) - 1;
     }
-  const std::unique_ptr<Launch> launch = compile(placed, place);
+  const std::unique_ptr<Launch> launch =
+      compile(placed, {target, {buffers.data(), buffers.size()}});
   const auto scratch = allocate_bytes(launch->scratch_bytes);
   const intptr_t no_base = 0;
   Runner runner(&no_base, scratch.get(), nullptr, target.threads);

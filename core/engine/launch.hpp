@@ -4,6 +4,7 @@
 #include <atomic>
 #include <functional>
 #include <opdock/generator.hpp>
+#include <span>
 
 #include "engine/step.hpp"
 
@@ -28,9 +29,13 @@ struct Address {
 /// What a launch is compiled against.
 struct Placement {
   Target target;
-  std::vector<Address> buffers;
+  std::span<const Address> buffers;
+
+  /// What to give a view as its buffer, if it begins right at one of the runner's bases.
+  static int at_base(int base) { return ~base; }
 
   Address operator()(const View& view) const {
+    if (view.buffer < 0) return {~view.buffer, 0};
     return {buffers[view.buffer].base, buffers[view.buffer].offset + view.offset};
   }
 };
@@ -45,6 +50,12 @@ class Runner : public od_run {
         bases_(bases),
         draws_(draws),
         threads_(threads) {}
+
+  /// For one thread's tiles within a run, which learns of any failure.
+  Runner(Runner& whole, const intptr_t* bases, std::byte* scratch_area)
+      : Runner(bases, scratch_area, nullptr, 1) {
+    whole_ = &whole;
+  }
 
   std::byte* at(Address address) const {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): constants have base 0 and an absolute offset.
@@ -63,17 +74,20 @@ class Runner : public od_run {
     if (status == OD_OK) [[likely]]
       return true;
     const Kernel* none = nullptr;
-    culprit_.compare_exchange_strong(none, &kernel);
+    whole_->culprit_.compare_exchange_strong(none, &kernel);
     return false;
   }
 
+  bool has_failed() const { return culprit_.load(std::memory_order_relaxed) != nullptr; }
+
   /// Throws that kernel's Error, if there is one. No kernel may be running.
   void throw_if_failed() const {
-    if (culprit_.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
+    if (has_failed()) [[unlikely]]
       throw_failure();
   }
 
   std::byte* const scratch;  ///< For the running launch alone.
+  int64_t first_row = 0;     ///< Of a task that runs on a tile.
 
  private:
   static int record(od_run* run, const char* message, const od_detail* details, int32_t count);
@@ -81,6 +95,7 @@ class Runner : public od_run {
                    int (*body)(void*, int64_t, int64_t, int32_t), void* context);
   [[noreturn]] void throw_failure() const;
 
+  Runner* whole_ = this;
   const intptr_t* bases_;
   const Generator* draws_;
   int threads_;
@@ -88,6 +103,9 @@ class Runner : public od_run {
   std::atomic<bool> has_cause_ = false;
   std::string cause_;
 };
+
+/// Between the scratch of two workers, lest a core prefetch lines that the next one is writing.
+inline constexpr int64_t worker_gap_bytes = 4096;
 
 class Launch {
  public:
@@ -103,7 +121,8 @@ std::unique_ptr<Launch> compile_map(const Step& step, const Placement& place);
 std::unique_ptr<Launch> compile_fold(const Step& step, const Placement& place);
 std::unique_ptr<Launch> compile_task(const Step& step, const Placement& place);
 
-/// The one of those three that fits the step.
+std::unique_ptr<Launch> compile_tiles(const Step& step, const Placement& place);
+/// The one of those that fits the step.
 std::unique_ptr<Launch> compile(const Step& step, const Placement& place);
 
 /// Runs a step that draws nothing, at once. `memory_of` gives the address of a buffer.

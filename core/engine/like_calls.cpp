@@ -8,7 +8,6 @@ namespace {
 // So that finding a like call takes little time, whatever the model.
 constexpr size_t most_inputs = 16;
 constexpr size_t most_for_each_hash = 8;
-constexpr int64_t most_read_bytes = 256;
 
 size_t hash_of(const LikeCalls::Call& call) {
   auto hash = reinterpret_cast<size_t>(&call.op);
@@ -24,13 +23,11 @@ uintptr_t misalignment_of(const Buffer& buffer) {
   return reinterpret_cast<uintptr_t>(buffer.data) % sizeof(double);
 }
 
-/// Those of a small constant that has them.
-std::optional<std::string_view> elements_of(const Buffer& buffer) {
-  const auto [low, high] = buffer.extent;
-  if (buffer.kind != Buffer::Kind::constant || buffer.data == nullptr ||
-      high - low > most_read_bytes)
-    return {};
-  return std::string_view(reinterpret_cast<const char*>(buffer.data + low), high - low);
+/// Their reads are compared as inputs.
+bool are_alike(const Making* a, const Making* b) {
+  if (a == nullptr || b == nullptr) return a == b;
+  return a->formula == b->formula && a->reads.size() == b->reads.size() &&
+         a->result.dtype == b->result.dtype && a->result.strides == b->result.strides;
 }
 
 /// Makes copies of origins and kernels that name another node.
@@ -71,29 +68,42 @@ class Renamer {
 
 }  // namespace
 
-bool LikeCalls::is_like(const Noted& noted, const Call& call) const {
-  if (noted.op != &call.op || noted.inputs.size() != call.inputs.size()) return false;
-  for (size_t i = 0; i < call.inputs.size(); ++i) {
-    const auto& [earlier, extent, misalignment, elements] = noted.inputs[i];
-    const View& view = call.inputs[i];
+LikeCalls::Seen LikeCalls::seen_by(const Call& call) const {
+  Seen seen;
+  for (const View& input : call.inputs) seen.push_back(&input);
+  for (size_t i = 0; i < seen.size() && seen.size() <= most_inputs; ++i)
+    if (const Making* making = work_.buffers[seen[i]->buffer].making.get())
+      for (const View& read : making->reads) seen.push_back(&read);
+  return seen;
+}
+
+bool LikeCalls::is_like(const Noted& noted, const Call& call, const Seen& seen) const {
+  if (noted.op != &call.op || noted.inputs.size() != seen.size()) return false;
+  for (size_t i = 0; i < seen.size(); ++i) {
+    const auto& [earlier, extent, misalignment, is_constant, elements, making] = noted.inputs[i];
+    const View& view = *seen[i];
     const Buffer& buffer = work_.buffers[view.buffer];
     if (view.dtype != earlier.dtype || view.offset != earlier.offset ||
         view.shape != earlier.shape || view.strides != earlier.strides ||
         buffer.extent.low != extent.low || buffer.extent.high != extent.high || buffer.padding ||
-        misalignment_of(buffer) != misalignment || (elements && elements != elements_of(buffer)))
+        (buffer.kind == Buffer::Kind::constant) != is_constant ||
+        !are_alike(buffer.making.get(), making.get()) || misalignment_of(buffer) != misalignment ||
+        (elements && elements != small_elements_of(buffer)))
       return false;
     for (size_t k = 0; k < i; ++k)
-      if ((call.inputs[k].buffer == view.buffer) != (noted.inputs[k].view.buffer == earlier.buffer))
+      if ((seen[k]->buffer == view.buffer) != (noted.inputs[k].view.buffer == earlier.buffer))
         return false;
   }
-  return *noted.types == call.types && same_args(*noted.args, call.args);
+  return *noted.types == call.types &&
+         same_args<TensorAttributes::are_fixed>(*noted.args, call.args);
 }
 
 std::optional<std::vector<Output>> LikeCalls::repeat(const Call& call, const std::string& node) {
   const auto bucket = by_hash_.find(hash_of(call));
   if (bucket == by_hash_.end()) return {};
-  const auto noted =
-      std::ranges::find_if(bucket->second, [&](const Noted& one) { return is_like(one, call); });
+  const Seen seen = seen_by(call);
+  const auto noted = std::ranges::find_if(
+      bucket->second, [&](const Noted& one) { return is_like(one, call, seen); });
   if (noted == bucket->second.end()) return {};
 
   const int shift = static_cast<int>(work_.buffers.size()) - noted->first_buffer;
@@ -102,10 +112,20 @@ std::optional<std::vector<Output>> LikeCalls::repeat(const Call& call, const std
     view.buffer =
         view.buffer >= noted->first_buffer
             ? view.buffer + shift
-            : call.inputs[std::ranges::find_if(noted->inputs, is_its_input) - noted->inputs.begin()]
-                  .buffer;
+            : seen[std::ranges::find_if(noted->inputs, is_its_input) - noted->inputs.begin()]
+                  ->buffer;
   };
   work_.buffers.insert(work_.buffers.end(), noted->buffers.begin(), noted->buffers.end());
+  for (Buffer& buffer : std::span(work_.buffers).last(noted->buffers.size())) {
+    if (!buffer.making) continue;
+    const auto making = std::make_shared<Making>(*buffer.making);
+    move_over(making->result);
+    for (View& read : making->reads) {
+      move_over(read);
+      work_.buffers[read.buffer].is_source = true;
+    }
+    buffer.making = making;
+  }
   Renamer rename(node);
   for (const Step& earlier : noted->steps) {
     Step& step = work_.steps.emplace_back(earlier, work_.memory);
@@ -123,24 +143,30 @@ std::optional<std::vector<Output>> LikeCalls::repeat(const Call& call, const std
 void LikeCalls::note(const Call& call, size_t first_step, size_t first_buffer,
                      const std::vector<int>& read, const std::vector<Output>& results) {
   // Padding refers to further buffers, and draws and cuts belong to their own call.
-  const auto is_padded = [&](const View& view) {
-    return work_.buffers[view.buffer].padding != nullptr;
+  const auto is_padded = [&](const View* view) {
+    return work_.buffers[view->buffer].padding != nullptr;
   };
   const auto is_special = [&](const Output& result) {
-    return result.cut || is_padded(result.view);
+    return result.cut || is_padded(&result.view);
   };
   const auto draws = [](const Step& step) { return (step.flags() & OD_DRAWS) != 0; };
   const auto steps = work_.steps.begin() + static_cast<int64_t>(first_step);
-  if (call.inputs.size() > most_inputs || std::ranges::any_of(call.inputs, is_padded) ||
+  const Seen seen = seen_by(call);
+  if (seen.size() > most_inputs || std::ranges::any_of(seen, is_padded) ||
       std::ranges::any_of(results, is_special) || std::any_of(steps, work_.steps.end(), draws))
     return;
   std::vector<Input> inputs;
-  inputs.reserve(call.inputs.size());
-  for (const View& view : call.inputs) {
-    const Buffer& buffer = work_.buffers[view.buffer];
-    inputs.push_back({view, buffer.extent, misalignment_of(buffer), {}});
-    if (std::ranges::count(read, view.buffer) == 0) continue;
-    inputs.back().elements = elements_of(buffer);
+  inputs.reserve(seen.size());
+  for (const View* view : seen) {
+    const Buffer& buffer = work_.buffers[view->buffer];
+    inputs.push_back({*view,
+                      buffer.extent,
+                      misalignment_of(buffer),
+                      buffer.kind == Buffer::Kind::constant,
+                      {},
+                      buffer.making});
+    if (std::ranges::count(read, view->buffer) == 0) continue;
+    inputs.back().elements = small_elements_of(buffer);
     if (!inputs.back().elements) return;
   }
   std::vector<Noted>& bucket = by_hash_[hash_of(call)];

@@ -38,7 +38,9 @@ class LikeCalls {
     View view;
     Extent extent;
     uintptr_t misalignment;
+    bool is_constant;
     std::optional<std::string> elements;  ///< If it looked at them.
+    std::shared_ptr<const Making> making;
   };
 
   struct Noted {
@@ -52,7 +54,10 @@ class LikeCalls {
     std::vector<Output> results;
   };
 
-  bool is_like(const Noted& noted, const Call& call) const;
+  /// A call's inputs, and then all that its factory can reach through `unmap`.
+  using Seen = Few<const View*, 8>;
+  Seen seen_by(const Call& call) const;
+  bool is_like(const Noted& noted, const Call& call, const Seen& seen) const;
 
   Work& work_;
   std::unordered_map<size_t, std::vector<Noted>> by_hash_;

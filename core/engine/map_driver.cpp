@@ -17,12 +17,11 @@ constexpr int64_t long_row = 128;           // From here on, a call for each row
 constexpr int64_t transposed_rows = 16;     // A cache line of float32.
 constexpr int64_t transposed_columns = 256;
 constexpr int64_t streamed_elements = 256;  // So few that their stores overlap the next reads.
-/// Between the scratch of two workers, lest a core prefetch lines that the next one is writing.
-constexpr int64_t worker_gap_bytes = 4096;
 
 /// A large result would only flush the cache. Costly arithmetic hides the wait for it anyway.
 bool pays_to_stream(const Step& step) {
-  return step.writes[0].bytes() >= uncached_bytes && step.cost() <= 6;
+  return (step.whole ? step.whole->is_uncached : step.writes[0].bytes() >= uncached_bytes) &&
+         step.cost() <= 6;
 }
 
 /// The axes of a step as tiles of rows and columns. The write is the last operand.
@@ -122,7 +121,7 @@ class TiledMap : public Launch {
         isa_(place.target.isa),
         workers_(workers_for(place.target.threads, step.writes[0].size(), step.cost())),
         chain_(step, shape_.uniform_reads(flat_), std::min(step.writes[0].size(), block_elements),
-               true) {
+               true, isa_) {
     bool buffered = false;
     for (size_t k = 0; k <= step.reads.size(); ++k) {
       const bool is_write = k == step.reads.size();
@@ -309,7 +308,8 @@ class TiledMap : public Launch {
 std::unique_ptr<Launch> compile_map(const Step& step, const Placement& place) {
   Geometry geometry(step);
   if (step.chain.size() == 1 && geometry.rows.size == 1 && !pays_to_stream(step)) {
-    const auto& [kernel, sources, dtype] = step.chain[0];
+    const auto& kernel = step.chain[0].kernel;
+    const SlotList& sources = step.chain[0].sources;
     const Dims& strides = geometry.columns.strides;
     const auto is_contiguous = [&](int k) { return strides[k] == 1 || geometry.columns.size == 1; };
     const bool last_is_single =

@@ -4,6 +4,7 @@
 #include <boost/container/flat_map.hpp>
 #include <set>
 
+#include "engine/weight.hpp"
 #include "tensor/memory.hpp"
 
 namespace opdock::detail {
@@ -191,6 +192,10 @@ void Precomputer::run(const Recipe& recipe, int64_t most_bytes) {
 }
 
 void Precomputer::need(int index, int64_t most_bytes) {
+  if (Buffer& buffer = work_.buffers[index]; buffer.weight != nullptr && !buffer.owner) {
+    const std::shared_ptr<const Tensor> saved = buffer.weight->elements();
+    return set_elements(buffer, {saved, saved->data()});
+  }
   const auto found = constants_.find(index);
   if (found == constants_.end() || !found->second.recipe || work_.buffers[index].owner) return;
   const Recipe& recipe = *found->second.recipe;
@@ -207,6 +212,7 @@ void Precomputer::need(int index, int64_t most_bytes) {
   for (const View& write : recipe.steps[0].writes)
     if (!work_.buffers[write.buffer].owner) missing.push_back(write.buffer);
   run(recipe, most_bytes);
+  found->second.is_new = true;
   for (const int buffer : missing) {
     if (buffer != index) drop_if_idle(buffer);
     if (work_.buffers[buffer].owner) share(buffer, recipe.node, provenance_of(buffer));
@@ -214,10 +220,20 @@ void Precomputer::need(int index, int64_t most_bytes) {
 }
 
 void Precomputer::keep(int buffer, int64_t most_bytes) {
+  if (work_.buffers[buffer].weight != nullptr) {
+    kept_weights_.insert(buffer);
+    return need(buffer, most_bytes);
+  }
   const auto found = constants_.find(buffer);
   if (found == constants_.end()) return;
   found->second.is_kept = true;
   need(buffer, most_bytes);
+  if (!std::exchange(found->second.is_new, false)) return;
+  const Recipe& recipe = *found->second.recipe;
+  for (const Step& step : recipe.steps)
+    if (const int source = step.reads.empty() ? buffer : step.reads[0].buffer;
+        work_.buffers[source].weight != nullptr)
+      return work_.buffers[source].weight->replace_by(work_.buffers[buffer], recipe.steps, source);
 }
 
 void Precomputer::release(int buffer) {
@@ -242,8 +258,10 @@ void Precomputer::share(int index, const std::string& node, Provenance provenanc
 void Precomputer::drop_if_idle(int index) {
   const auto found = constants_.find(index);
   Buffer& buffer = work_.buffers[index];
+  if (buffer.weight != nullptr && !kept_weights_.contains(index))
+    return set_elements(buffer, nullptr);
   if (found == constants_.end() || found->second.is_visible || found->second.is_kept ||
-      !buffer.owner)
+      (buffer.is_source && !found->second.recipe) || !buffer.owner)
     return;
   set_elements(buffer, nullptr);
   bytes_ -= buffer.extent.high;

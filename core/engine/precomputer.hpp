@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unordered_set>
+
 #include "engine/constant_pool.hpp"
 #include "engine/launch.hpp"
 
@@ -11,6 +13,8 @@ namespace opdock::detail {
 /// With a pool, such a step is put off until its result is needed, and the pool is asked first. So
 /// a new plan finds packed weights without packing them, or casting or transposing them before
 /// that.
+///
+/// A Weight has its elements only while they are needed, and gives way to its packed copy.
 ///
 /// `most_bytes`, below, limits the memory of all the constants that it holds.
 class Precomputer {
@@ -54,6 +58,7 @@ class Precomputer {
     int64_t write = 0;               ///< Which of a step's writes it is.
     bool is_visible = false;         ///< Later ops may use it.
     bool is_kept = false;            ///< The program or a recipe cannot do without it.
+    bool is_new = false;             ///< Its recipe was run, since the pool did not have it.
   };
 
   Few<bool, 16> constant_steps(size_t first_step, size_t first_buffer) const;
@@ -67,6 +72,8 @@ class Precomputer {
   Work& work_;
   Options options_;
   std::pmr::unordered_map<int, Constant> constants_{&work_.memory};  ///< By buffer.
+  std::pmr::unordered_set<int> kept_weights_{
+      &work_.memory};  ///< Those that the program reads as saved.
   int64_t bytes_ = 0;
 };
 

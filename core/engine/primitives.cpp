@@ -4,6 +4,7 @@
 #include <opdock/message.hpp>
 
 #include "engine/builder.hpp"
+#include "engine/weight.hpp"
 #include "tensor/cast.hpp"
 #include "tensor/memory.hpp"
 
@@ -49,6 +50,17 @@ SlotList take_reads(Step& step, std::vector<View> inputs, const Dims& shape) {
   return slots;
 }
 
+void check_rows(const std::vector<View>& reads, const std::vector<View>& writes,
+                int64_t whole_reads) {
+  ensure(whole_reads >= 0 && whole_reads <= std::ssize(reads),
+         "its task cannot take {} of {} reads whole", whole_reads, reads.size());
+  for (const auto views : {std::span(writes), std::span(reads).subspan(whole_reads)})
+    for (const View& view : views)
+      ensure(!view.shape.empty() && view.shape[0] == writes[0].shape[0],
+             "its task runs by rows, but shapes {} and {} share no axis 0", writes[0].shape,
+             view.shape);
+}
+
 }  // namespace
 
 View Builder::add_buffer(Buffer buffer, const Tensor& tensor) {
@@ -78,6 +90,15 @@ View Builder::add_constant(const Tensor& tensor, bool is_given) {
 }
 
 View Builder::constant(const Tensor& tensor) { return add_constant(tensor, true); }
+
+View Builder::constant(Weight& weight) {
+  Buffer& buffer = work_.buffers.emplace_back();
+  buffer.kind = Buffer::Kind::constant;
+  buffer.extent.high = size_of_shape(weight.shape) * size_of(weight.dtype);
+  buffer.weight = &weight;
+  return normalized({static_cast<int>(work_.buffers.size()) - 1, 0, weight.dtype, weight.shape,
+                     row_major_strides(weight.shape)});
+}
 
 View Builder::constant(DType dtype, const Dims& shape, const void* elements) {
   const int64_t bytes = checked_size(dtype, shape) * size_of(dtype);
@@ -119,8 +140,11 @@ View Builder::allocate(DType dtype, const Dims& shape, const View* model) {
 
 View Builder::view(const View& value, int64_t offset, DType dtype, Dims shape, Dims strides) const {
   const int64_t size = checked_size(dtype, shape);
-  check_memory(size * size_of(dtype), std::max(options_.most_bytes, value.bytes()));
   View view = normalized({value.buffer, 0, dtype, std::move(shape), std::move(strides)});
+  // The limit also bounds the time that reading a view takes. Windows may overlap this many times.
+  constexpr int64_t most_taps = 256;
+  if (const int64_t most = std::max(options_.most_bytes, value.bytes()); view.bytes() > most)
+    check_memory(view.bytes() / (repeats(view) ? 1 : most_taps), most);
   if (size == 0) return view;
   const Buffer& buffer = work_.buffers[value.buffer];
   const Extent reach = extent_of(dtype, view.shape, view.strides);
@@ -142,6 +166,7 @@ View Builder::reshape(const View& value, const Dims& shape) {
          shape);
   auto strides = reshaped_strides(value.shape, value.strides, shape);
   const View source = strides ? value : convert(value, value.dtype, true);
+  if (!strides && repeats(value)) note_making(0, source, {value});
   return normalized({source.buffer, source.offset, source.dtype, shape,
                      strides ? *std::move(strides) : row_major_strides(shape)});
 }
@@ -224,7 +249,11 @@ void Builder::emit(Step step) {
     ensure(!repeats(write) || write.size() == 0,
            "cannot write to shape {} with strides {}, which repeat elements", write.shape,
            write.strides);
-    work_.buffers[write.buffer].padding = nullptr;
+    Buffer& written = work_.buffers[write.buffer];
+    written.padding = nullptr;
+    written.making = nullptr;
+    if (std::exchange(written.is_source, false))
+      for (Buffer& buffer : work_.buffers) buffer.making = nullptr;
     if (!calls_.empty()) check_write(write.buffer);
   }
   if (std::all_of(step.writes.begin(), step.writes.end(), [](auto& v) { return v.size() == 0; }))
@@ -269,9 +298,13 @@ View Builder::map(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DTyp
   const auto model = std::ranges::find_if_not(step.reads, repeats);
   View result = allocate(dtype, shape, positional || model == step.reads.end() ? nullptr : &*model);
   step.writes = {result};
+  std::vector<View> shown;
+  if ((kernel->flags & OD_FORMULA) == OD_DEQUANTISED)
+    for (const int source : sources) shown.push_back(step.reads[source]);
   step.chain = {{std::move(kernel), std::move(sources), dtype}};
   step.results = {static_cast<int>(step.reads.size())};
   emit(std::move(step));
+  if (!shown.empty()) note_making(OD_DEQUANTISED, result, std::move(shown));
   return result;
 }
 
@@ -308,6 +341,7 @@ void Builder::task(std::shared_ptr<Kernel> kernel, const std::vector<View>& read
                    const std::vector<View>& writes) {
   ensure(kernel->task.run != nullptr && !writes.empty(),
          "its task has no function, or writes nothing");
+  if (kernel->task.run_rows != nullptr) check_rows(reads, writes, kernel->task.whole_reads);
   note_draw(*kernel, writes[0].size());
   Step step(Step::Kind::task, work_.memory);
   step.reads.assign(reads.begin(), reads.end());

@@ -22,15 +22,16 @@ Program::Program(const Work& work, Interface interface, std::vector<Result> resu
     : interface_(std::move(interface)), results_(std::move(results)), target_(target) {
   const Arena arena = plan_arena(work);
   const int first_output_base = first_port_base + static_cast<int>(inputs().size());
-  Placement place{target, std::vector<Address>(work.buffers.size())};
+  std::vector<Address> addresses(work.buffers.size());
+  const Placement place{target, addresses};
   for (size_t i = 0; i < work.buffers.size(); ++i) {
     const Buffer& buffer = work.buffers[i];
     switch (buffer.kind) {
       using enum Buffer::Kind;
-      case constant: place.buffers[i] = {0, reinterpret_cast<intptr_t>(buffer.data)}; break;
-      case temporary: place.buffers[i] = {arena_base, arena.offsets[i]}; break;
-      case input: place.buffers[i] = {first_port_base + buffer.index, 0}; break;
-      case output: place.buffers[i] = {first_output_base + buffer.index, 0}; break;
+      case constant: addresses[i] = {0, reinterpret_cast<intptr_t>(buffer.data)}; break;
+      case temporary: addresses[i] = {arena_base, arena.offsets[i]}; break;
+      case input: addresses[i] = {first_port_base + buffer.index, 0}; break;
+      case output: addresses[i] = {first_output_base + buffer.index, 0}; break;
     }
   }
   int64_t scratch_bytes = 0;

@@ -54,7 +54,9 @@ void Provenance::add_numbers(std::initializer_list<int64_t> numbers) {
 
 bool Provenance::add_source(const Buffer& constant) {
   const auto [low, high] = constant.extent;
-  if (high - low <= (constant.is_given ? tiny_bytes : small_bytes)) {
+  if (constant.weight != nullptr) {
+    put(text, Part::address, constant.weight);
+  } else if (high - low <= (constant.is_given ? tiny_bytes : small_bytes)) {
     put(text, Part::elements, low);
     put_list(text, constant.data + low, high - low);
   } else if (constant.is_given) {

@@ -19,12 +19,19 @@ void drop_unused(Work& work);
 /// Merges each map into the map or fold that alone reads its result.
 void fuse_maps(Work& work);
 
+/// Marks the instructions of chains that the engine can compute by itself, in registers.
+void find_formulas(Work& work);
+
 /// Hands per-channel scaling and shifting, a residual sum and clamps to the task before them.
 /// `pool` may be null.
 void absorb_algebra(Work& work, ConstantPool* pool);
 
 /// Hands a task the map after it, if that depends on nothing else but single constants.
 void absorb_activations(Work& work);
-inline constexpr int most_activation_steps = 8;
+/// Joins the steps that can hand their results on tile by tile, whatever their kinds.
+void tile_steps(Work& work, int threads);
+
+/// The most results of such a map that may be in use at once.
+inline constexpr int most_activation_buffers = 8;
 
 }  // namespace opdock::detail

@@ -5,17 +5,24 @@
 #include <bit>
 #include <opdock/op.hpp>
 
+#include "engine/step.hpp"
+
 namespace opdock::detail {
 
 inline bool same_bits(double a, double b) {
   return std::bit_cast<uint64_t>(a) == std::bit_cast<uint64_t>(b);
 }
 
-/// A tensor is like no other, since its elements may have changed.
-inline bool same_attribute(const Attributes::value_type& a, const Attributes::value_type& b) {
+/// Whether the tensors among the attributes stay as they are, as a model's do. If not, each is like
+/// no other.
+enum class TensorAttributes { may_change, are_fixed };
+
+template <TensorAttributes Kind>
+bool same_attribute(const Attributes::value_type& a, const Attributes::value_type& b) {
   const auto equals_b = [&]<class T>(const T& value) {
     if constexpr (std::same_as<T, Tensor>) {
-      return false;
+      return Kind == TensorAttributes::are_fixed &&
+             are_small_and_equal(value, std::get<T>(b.second));
     } else if constexpr (std::same_as<T, double>) {
       return same_bits(value, std::get<T>(b.second));
     } else if constexpr (std::same_as<T, std::vector<double>>) {
@@ -29,6 +36,7 @@ inline bool same_attribute(const Attributes::value_type& a, const Attributes::va
 }
 
 /// Floats go by their bits, since -0 and 0 can give different results.
+template <TensorAttributes Kind = TensorAttributes::may_change>
 [[gnu::always_inline]] inline bool same_args(const Args& a, const Args& b) {
   const double* real = a.scalar ? std::get_if<double>(&*a.scalar) : nullptr;
   return a.scalar == b.scalar &&
@@ -40,7 +48,8 @@ inline bool same_attribute(const Attributes::value_type& a, const Attributes::va
          a.seed == b.seed && a.generator == b.generator && a.fixed_weights == b.fixed_weights &&
          a.threads == b.threads && a.outputs == b.outputs && a.opset == b.opset &&
          a.absent_inputs == b.absent_inputs && a.attributes.size() == b.attributes.size() &&
-         (a.attributes.empty() || std::ranges::equal(a.attributes, b.attributes, same_attribute));
+         (a.attributes.empty() ||
+          std::ranges::equal(a.attributes, b.attributes, same_attribute<Kind>));
 }
 
 }  // namespace opdock::detail

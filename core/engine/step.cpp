@@ -72,6 +72,21 @@ bool covers(const View& view, const Buffer& buffer) {
   return true;
 }
 
+std::optional<std::string_view> small_elements_of(const Buffer& buffer) {
+  const auto [low, high] = buffer.extent;
+  if (buffer.kind != Buffer::Kind::constant || buffer.data == nullptr ||
+      high - low > most_small_bytes)
+    return {};
+  return std::string_view(reinterpret_cast<const char*>(buffer.data + low), high - low);
+}
+
+bool are_small_and_equal(const Tensor& a, const Tensor& b) {
+  const int64_t bytes = a.size() * size_of(a.dtype());
+  return bytes <= most_small_bytes && a.dtype() == b.dtype() && a.shape() == b.shape() &&
+         a.is_contiguous() && b.is_contiguous() &&
+         (bytes == 0 || std::memcmp(a.data(), b.data(), bytes) == 0);
+}
+
 Tensor tensor_over(const View& view, std::byte* base, std::shared_ptr<const void> owner) {
   return Tensor::borrow(static_cast<void*>(base + view.offset), view.dtype, view.shape,
                         view.strides, std::move(owner));

@@ -36,12 +36,20 @@ struct View {
 };
 
 struct Origin;
+class Weight;
 
 /// How a buffer was made by putting zeros around a view.
 struct Padding {
   View whole;
   View inside;
   Shape widths;
+};
+
+/// The map that made a buffer, kept for `unmap`. The reads have the shape of the result.
+struct Making {
+  uint32_t formula;
+  View result;
+  std::vector<View> reads;
 };
 
 /// What makes a result only the first `count` positions along an axis, as a run finds out.
@@ -69,7 +77,10 @@ struct Buffer {
   std::byte* data = nullptr;  ///< A constant's elements, once computed; an input's, while building.
   std::shared_ptr<const void> owner;  ///< What keeps a constant's elements.
   std::shared_ptr<const Padding> padding;
-  bool is_given = false;  ///< A constant from outside the builder, which its address identifies.
+  std::shared_ptr<const Making> making;
+  Weight* weight = nullptr;  ///< Where a saved constant gets its elements when they are needed.
+  bool is_source = false;    ///< Some `making` reads it.
+  bool is_given = false;     ///< A constant from outside the builder, which its address identifies.
 };
 
 /// The Error of an op, whose message is what was called and then the cause.
@@ -121,14 +132,29 @@ struct Kernel {
 
 using SlotList = Few<int, 4>;
 
+/// What a float32 map is known to compute. Those of two inputs come first.
+enum class Formula : uint8_t {
+  sum,
+  difference,
+  product,
+  quotient,
+  magnitude,
+  square_root,
+  clamp,
+  none
+};
+
 /// One map kernel of a chain. Slots number the step's reads first, then the chain's results.
 struct Instruction {
   std::shared_ptr<const Kernel> kernel;
   SlotList sources;
   DType dtype = DType::float32;
+  Formula formula = Formula::none;
+  float low = 0, high = 0;  ///< A clamp's bounds.
 };
 
 struct Step;
+struct Tiling;
 
 /// What an epilogue multiplies each channel by, and then adds to it.
 struct Affine {
@@ -151,7 +177,7 @@ struct Epilogue {
 };
 
 struct Step {
-  enum class Kind { none, map, fold, task };
+  enum class Kind { none, map, fold, task, tiles };
 
   Step() = default;
   /// These two keep their views in `memory`. A plain copy does not, so it may outlive that.
@@ -180,6 +206,14 @@ struct Step {
   /// The strides of a fold's inputs before any fusion. They fix the order of its arithmetic.
   std::vector<Dims> guides;
   std::optional<Epilogue> epilogue;
+  /// The steps that a `tiles` step is made of. Its own reads and writes are those that outlast it.
+  std::shared_ptr<const Tiling> tiling;
+  /// For one tile of a step: what only the whole can decide.
+  struct Whole {
+    bool folds_by_rows = false;  ///< See FoldGeometry.
+    bool is_uncached = false;    ///< Its result is too large for any cache.
+  };
+  std::optional<Whole> whole;
   /// All the calls whose work it does.
   Origins origins;
 
@@ -206,6 +240,13 @@ bool is_uniform(const View& view);
 
 /// True if the view holds each byte of the buffer exactly once.
 bool covers(const View& view, const Buffer& buffer);
+
+/// The bytes of a constant that has few, and has been computed.
+std::optional<std::string_view> small_elements_of(const Buffer& buffer);
+inline constexpr int64_t most_small_bytes = 256;
+
+/// Whether two constants are the same to any plan, and that is quick to tell.
+bool are_small_and_equal(const Tensor& a, const Tensor& b);
 
 /// A tensor over a view of the buffer that begins at `base`.
 Tensor tensor_over(const View& view, std::byte* base, std::shared_ptr<const void> owner);

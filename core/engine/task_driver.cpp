@@ -13,7 +13,7 @@ constexpr int64_t activation_block = 512;
 class Activation {
  public:
   Activation(const Step& step, const Placement& place)
-      : chain_(step, ~1U, activation_block, true), constants_(step.reads.size()) {
+      : chain_(step, ~1U, activation_block, true, place.target.isa), constants_(step.reads.size()) {
     for (size_t k = 1; k < step.reads.size(); ++k) {
       const Address address = place(step.reads[k]);
       // NOLINTNEXTLINE(performance-no-int-to-ptr): a constant's offset is its address.
@@ -23,7 +23,8 @@ class Activation {
   }
 
   bool apply(Runner& runner, float* values, int64_t n) const {
-    alignas(alignment) std::byte scratch[most_activation_steps * activation_block * sizeof(double)];
+    alignas(alignment)
+        std::byte scratch[most_activation_buffers * activation_block * sizeof(double)];
     Slots slots;
     for (size_t k = 1; k < constants_.size(); ++k) slots[k] = constants_[k].data();
     for (int64_t done = 0; done < n; done += activation_block) {
@@ -52,7 +53,10 @@ struct RunningEpilogue : od_epilogue {
 class Task : public Launch {
  public:
   Task(const Step& step, const Placement& place)
-      : kernel_(step.kernel), reads_(step.reads.size()), epilogue_(step.epilogue) {
+      : kernel_(step.kernel),
+        reads_(step.reads.size()),
+        tile_rows_(step.whole ? step.writes[0].shape[0] : 0),
+        epilogue_(step.epilogue) {
     addresses_.reserve(step.reads.size() + step.writes.size());
     for (const View& view : step.reads) addresses_.push_back(place(view));
     for (const View& view : step.writes) addresses_.push_back(place(view));
@@ -76,7 +80,11 @@ class Task : public Launch {
     }
     runner.use_draw(kernel_->draw);
     const int status = call_plugin<od_run>(runner, [&] {
-      return kernel_->task.run(kernel_->state.get(), pointers, pointers + reads_, &runner);
+      const od_task& task = kernel_->task;
+      const void* state = kernel_->state.get();
+      return tile_rows_ > 0 ? task.run_rows(state, pointers, pointers + reads_, runner.first_row,
+                                            tile_rows_, &runner)
+                            : task.run(state, pointers, pointers + reads_, &runner);
     });
     runner.epilogue = nullptr;
     runner.succeeded(status, *kernel_);
@@ -85,6 +93,7 @@ class Task : public Launch {
  private:
   std::shared_ptr<const Kernel> kernel_;
   size_t reads_;
+  int64_t tile_rows_;  ///< 0 if it runs whole.
   std::vector<Address> addresses_;
   std::optional<Epilogue> epilogue_;
   std::optional<Activation> activation_;

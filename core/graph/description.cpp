@@ -20,8 +20,10 @@ Description::Variable described(const Variable& variable) {
       : variable.kind == Variable::Kind::constant || variable.need == Variable::Need::weight
           ? constant
           : input;
-  return {variable.name,  kind,           variable.dtype,    variable.is_text,
-          variable.shape, variable.value, variable.producer, variable.size_names};
+  return {variable.name,     kind,
+          variable.dtype,    variable.is_text,
+          variable.shape,    variable.saved(),
+          variable.producer, variable.size_names};
 }
 
 void add_rehearsal(const Model& model, Description& found) {
@@ -87,8 +89,8 @@ GraphDescription Graph::outline(const std::vector<std::string>& outputs) const {
     }
     if (is_placeholder && source.need != Variable::Need::weight) {
       found.inputs.push_back(index);
-    } else if (source.value) {
-      found.constant_bytes += source.value->size() * size_of(source.value->dtype());
+    } else if (const std::optional<Tensor> saved = source.saved()) {
+      found.constant_bytes += saved->size() * size_of(saved->dtype());
     }
   }
 

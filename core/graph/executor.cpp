@@ -89,20 +89,71 @@ class Executor {
     return count_live(variables) == std::ssize(variables);
   }
 
-  /// Returns the position after the ops that it ran.
+  Plan make(int position, int limit, bool is_lasting) {
+    // A plan for other shapes that this run has used here gives way to the new one.
+    const int64_t room = values_.spare_bytes() + workspace_bytes_ + constant_bytes_[position];
+    return make_plan(model_, schedule_, position, limit, is_lasting && route_.fuse, values_,
+                     {target_, is_lasting, is_lasting ? &pool_ : nullptr, room, !route_.fuse},
+                     options_);
+  }
+
+  std::shared_ptr<const Plan> find_in(Recent<const Plan>& plans,
+                                      const Renaming& rename = {}) const {
+    auto found =
+        plans.find([&](const Plan& plan) { return plan.holds_for(values_, target_, rename); });
+    plans.trim(plans_kept_);
+    return found;
+  }
+
+  /// Returns the position after the ops that it ran, as do the next two.
   int run_ops(int position) {
-    const auto make = [&](bool is_lasting) {
-      // A plan for other shapes that this run has used here gives way to the new one.
-      const int64_t room = values_.spare_bytes() + workspace_bytes_ + constant_bytes_[position];
-      return make_plan(model_, schedule_, position, is_lasting && route_.fuse, values_,
-                       {target_, is_lasting, is_lasting ? &pool_ : nullptr, room, !route_.fuse},
-                       options_);
-    };
-    const std::shared_ptr<const Plan> plan = route_.plans[position].get(
-        plans_kept_, [&](const Plan& earlier) { return earlier.holds_for(values_, target_); },
-        [&] { return std::make_shared<const Plan>(make(true)); });
-    if (plan->constant_bytes > 0) grow(constant_bytes_[position], plan->constant_bytes);
-    return plan->program ? run_plan(*plan, true) : run_plan(make(false), false);
+    auto& [plans, divisions] = route_.stretches[position];
+    if (const std::shared_ptr<const Plan> plan = find_in(plans)) return run_from(position, *plan);
+    if (const auto division =
+            divisions.find([&](const Division& each) { return each.suits(values_); }))
+      return run_pieces(*division);
+    const auto plan = std::make_shared<const Plan>(
+        make(position, static_cast<int>(schedule_.items.size()), true));
+    if (const auto latest = plans.find([](const Plan&) { return true; }))
+      if (std::shared_ptr<Division> division = divide(model_, schedule_, position, *latest, *plan))
+        divisions.add(plans_kept_, std::move(division));
+    plans.add(plans_kept_, plan);
+    return run_from(position, *plan);
+  }
+
+  int run_from(int position, const Plan& plan) {
+    if (!plan.program) {
+      const Plan once = make(position, position + 1, false);
+      run_plan(position, once, false);
+      return release(once.last_uses), once.end;
+    }
+    run_plan(position, plan, true);
+    return release(plan.last_uses), plan.end;
+  }
+
+  int run_pieces(Division& division) {
+    for (Division::Piece& piece : division.pieces) {
+      check_stopped(options_);
+      if (run_as_twin(piece)) continue;
+      std::shared_ptr<const Plan> plan = find_in(piece.plans);
+      if (!plan)
+        piece.plans.add(plans_kept_,
+                        plan = std::make_shared<const Plan>(make(piece.begin, piece.end, true)));
+      if (const int end = run_from(piece.begin, *plan); end < piece.end) return end;
+    }
+    return division.pieces.back().end;
+  }
+
+  /// A twin's plan names its own nodes, so it serves no profile, and no run that fails.
+  bool run_as_twin(const Division::Piece& piece) try {
+    if (piece.twin == nullptr || options_.profile != nullptr) return false;
+    const std::shared_ptr<const Plan> plan = find_in(piece.twin->plans, piece.from_twin);
+    if (!plan || !plan->program || plan->end != piece.twin->end) return false;
+    run_plan(piece.begin, *plan, true, piece.from_twin);
+    release(piece.last_uses);
+    return true;
+  } catch (const OpFailure&) {
+    return false;
   }
 
   /// Raises an amount that counts towards the run's limit.
@@ -111,30 +162,29 @@ class Executor {
     charged = std::max(charged, bytes);
   }
 
-  int run_plan(const Plan& plan, bool is_lasting) {
+  void run_plan(int position, const Plan& plan, bool is_lasting, const Renaming& rename = {}) {
+    if (is_lasting && plan.constant_bytes > 0) grow(constant_bytes_[position], plan.constant_bytes);
     const Program& program = plan.program.value();
     std::vector<Tensor> inputs;
     inputs.reserve(plan.inputs.size());
-    for (const int variable : plan.inputs) inputs.push_back(*values_[variable].tensor);
+    for (const int variable : plan.inputs) inputs.push_back(*values_[rename(variable)].tensor);
     grow(workspace_bytes_, program.workspace_bytes());
-    const std::vector<Tensor> outputs = outputs_for(plan);
+    const std::vector<Tensor> outputs = outputs_for(plan, rename);
     program.run_in(workspace_.at_least(program.workspace_bytes()), inputs, outputs, generator_,
                    observer_ ? &observer_ : nullptr);
     for (size_t k = 0; k < plan.exports.size(); ++k)
-      values_.set(plan.exports[k],
+      values_.set(rename(plan.exports[k]),
                   Held::of(program.result(k, inputs, outputs), program.is_dense(k)));
     for (const auto& [variable, tensor] : plan.constants)
-      values_.set(variable, is_lasting ? Held{tensor, true}
-                                       : Held::of(values_.copy(*tensor, tensor->dtype())));
-    release(plan.last_uses);
-    return plan.end;
+      values_.set(rename(variable), is_lasting ? Held{tensor, true}
+                                               : Held::of(values_.copy(*tensor, tensor->dtype())));
   }
 
-  std::vector<Tensor> outputs_for(const Plan& plan) {
+  std::vector<Tensor> outputs_for(const Plan& plan, const Renaming& rename) {
     const std::vector<Port>& ports = plan.program->outputs();
     std::vector<const Tensor*> given(ports.size());
     for (size_t k = 0; k < plan.exports.size(); ++k)
-      if (const auto offered = destinations_.find(plan.exports[k]);
+      if (const auto offered = destinations_.find(rename(plan.exports[k]));
           offered != destinations_.end() && plan.program->is_dense(k))
         given[plan.program->output_of(k)] = &offered->second;
     std::vector<Tensor> outputs;

@@ -1,19 +1,22 @@
 // Running a schedule: its plans, and the branches, loops and lists between them.
 #pragma once
 
-#include "graph/plan.hpp"
-#include "graph/recent.hpp"
+#include "graph/division.hpp"
 
 namespace opdock::detail {
 
 /// All that is kept between runs for one set of outputs.
 struct Route {
   Route(Schedule order, bool fused)
-      : schedule(std::move(order)), fuse(fused), plans(schedule.items.size()) {}
+      : schedule(std::move(order)), fuse(fused), stretches(schedule.items.size()) {}
 
   const Schedule schedule;
   const bool fuse;
-  std::vector<Recent<const Plan>> plans;  ///< By the position at which they start.
+  struct Stretch {
+    Recent<const Plan> plans;
+    Recent<Division> divisions;
+  };
+  std::vector<Stretch> stretches;  ///< By the position at which they start.
 };
 
 /// What all the routes of a graph share.

@@ -2,6 +2,7 @@
 #include <opdock/message.hpp>
 
 #include "engine/editions.hpp"
+#include "engine/weight.hpp"
 #include "graph/executor.hpp"
 #include "graph/structural_nodes.hpp"
 #include "registry/names.hpp"
@@ -94,7 +95,7 @@ class Session {
     std::vector<int> missing;
     for (const int placeholder : schedule.placeholders) {
       const std::optional<Tensor>& fallback = model.variables[placeholder].value;
-      if (values[placeholder].tensor) continue;
+      if (values.weight(placeholder) != nullptr || values[placeholder].tensor) continue;
       if (fallback)
         values.set(placeholder, Held::lent(*fallback, true));
       else if (model.variables[placeholder].need == Variable::Need::optional)
@@ -111,6 +112,9 @@ class Session {
 };
 
 Graph graph_of(Model model) {
+  for (Variable& variable : model.variables)
+    if (variable.value && Weight::suits(*variable.value))
+      variable.weight = std::make_shared<Weight>(*std::exchange(variable.value, {}));
   return Access::wrap<Graph>(std::make_shared<Session>(std::move(model)));
 }
 

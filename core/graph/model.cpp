@@ -3,9 +3,12 @@
 
 #include <opdock/message.hpp>
 
+#include "engine/weight.hpp"
 #include "registry/names.hpp"
 
 namespace opdock::detail {
+
+std::optional<Tensor> Variable::saved() const { return weight ? *weight->elements() : value; }
 
 std::vector<std::string> names_of(const Model& model, const std::vector<int>& variables) {
   std::vector<std::string> names;

@@ -7,6 +7,8 @@
 
 namespace opdock::detail {
 
+class Weight;
+
 struct Variable {
   enum class Kind { computed, constant, placeholder };
 
@@ -25,6 +27,10 @@ struct Variable {
   std::vector<std::string> size_names{};  ///< For each axis of `shape`, if the format has any.
   bool has_rank = false;  ///< An empty `shape` means a scalar, and not that there is none.
   Need need = Need::required;
+  std::shared_ptr<Weight> weight{};  ///< What a graph holds a large `value` as.
+
+  /// The `value` or the `weight`, which may have to be unpacked for this.
+  std::optional<Tensor> saved() const;
 };
 
 struct Node {

@@ -17,18 +17,21 @@ class Planner {
     plan_.target = options.target;
   }
 
-  Plan make(int position, const RunOptions& run) {
+  Plan make(int position, int limit, const RunOptions& run) {
     // Counting is cut short, since a stretch may end long before the next control-flow node.
     constexpr size_t most_counted = 1024;
     size_t ops = 0;
-    while (fuse_ && ops < most_counted && is_op_at(position + ops)) ++ops;
+    while (fuse_ && ops < std::min<size_t>(most_counted, limit - position) &&
+           is_op_at(position + ops))
+      ++ops;
     builder_.reserve(ops);
     bool needs_elements = false;
-    for (plan_.end = position; is_op_at(plan_.end) && cuts_.empty(); ++plan_.end) {
+    for (plan_.end = position; plan_.end < limit && is_op_at(plan_.end) && cuts_.empty();
+         ++plan_.end) {
       if (plan_.end > position && !fuse_) break;
       check_stopped(run);
       try {
-        add(model_.nodes[schedule_.items[plan_.end].node]);
+        plan_.traces.push_back(add(model_.nodes[schedule_.items[plan_.end].node]));
       } catch (const NeedsElements&) {
         needs_elements = true;
         break;
@@ -54,6 +57,7 @@ class Planner {
     std::optional<View> view;
     int premise = -1;
     bool is_computed = false;
+    size_t maker = 0;  ///< The hash in the trace of the node that computed it.
   };
 
   bool is_op_at(size_t position) const {
@@ -65,7 +69,7 @@ class Planner {
   Entry& entry(int variable) {
     const auto [found, is_new] = entries_.try_emplace(variable);
     if (!is_new) return found->second;
-    found->second.is_live = values_[variable].tensor != nullptr;
+    found->second.is_live = values_.weight(variable) != nullptr || values_[variable].tensor;
     if (model_.variables[variable].kind != Variable::Kind::constant) premise_for(variable);
     return found->second;
   }
@@ -82,6 +86,10 @@ class Planner {
   const View& view_of(int variable) {
     Entry& known = entry(variable);
     if (known.view) return *known.view;
+    if (Weight* weight = values_.weight(variable); weight != nullptr && fuse_) {
+      if (known.premise >= 0) premise_for(variable).is_weight = true;
+      return *(known.view = builder_.constant(*weight));
+    }
     const Held held = values_[variable];
     // Node by node, each plan would keep its own large result, so only small ones are computed
     // ahead.
@@ -104,16 +112,34 @@ class Planner {
       builder_.release(buffer);
   }
 
-  void add(const Node& node) {
+  /// Adds to a hash all that a factory may learn of an input.
+  void mix_in(size_t& hash, const Entry& input) const {
+    const auto mix = [&](size_t number) {
+      hash = (hash ^ (hash >> 29)) * 0x9E3779B97F4A7C15 + number + 1;
+    };
+    const View& view = *input.view;
+    std::ranges::for_each(view.shape, mix);
+    std::ranges::for_each(view.strides, mix);
+    if (!builder_.is_constant(view.buffer)) return;
+    const std::string_view elements = builder_.small_elements(view.buffer);
+    mix(view.offset);
+    mix(elements.empty() ? input.maker : std::hash<std::string_view>{}(elements));
+  }
+
+  Plan::Trace add(const Node& node) {
+    Plan::Trace trace;
     bool is_live = true;
     for (const auto* uses : {&node.inputs, &node.controls})
       for (const int variable : *uses) is_live &= entry(variable).is_live;
     if (!is_live) {
       for (const int output : node.outputs) entries_[output] = {};
-      return;
+      return trace;
     }
     operands_.clear();
-    for (const int input : node.inputs) operands_.push_back(view_of(input));
+    for (const int input : node.inputs) {
+      operands_.push_back(view_of(input));
+      mix_in(trace.inputs, entry(input));
+    }
     std::vector<Output> results =
         node.op ? builder_.add(*node.op, operands_, node.args, node.name, node.types)
                 : std::vector<Output>{{operands_[0]}};
@@ -125,9 +151,11 @@ class Planner {
       auto& [view, cut] = results[k];
       if (cut) cuts_.emplace(output, *cut);
       ++viewers_[view.buffer];
-      entries_[output] = {true, std::move(view), -1, true};
+      trace.largest_result = std::max(trace.largest_result, view.bytes());
+      entries_[output] = {true, std::move(view), -1, true, trace.inputs};
       computed_.push_back(output);
     }
+    return trace;
   }
 
   /// Later nodes must see a value as it lies, since the order of a reduction follows its layout.
@@ -180,11 +208,15 @@ class Planner {
 
 }  // namespace
 
-bool Plan::holds_for(const Values& values, Target settings) const {
+bool Plan::holds_for(const Values& values, Target settings, const Renaming& rename) const {
   return target == settings && std::ranges::all_of(premises, [&](const Premise& premise) {
-           const Held held = values[premise.variable];
+           const int variable = rename(premise.variable);
+           if (premise.is_weight) return values.weight(variable) != nullptr;
+           const Held held = values[variable];
            if (!held.tensor || !premise.is_live) return !held.tensor && !premise.is_live;
-           if (premise.constant) return held.is_constant && held.tensor == premise.constant;
+           if (premise.constant)
+             return held.is_constant && (held.tensor == premise.constant ||
+                                         are_small_and_equal(*held.tensor, *premise.constant));
            return premise.port < 0 || ports[premise.port].fits(*held.tensor);
          });
 }
@@ -193,9 +225,9 @@ bool is_planned(const Node& node) {
   return node.role == Node::Role::op || node.role == Node::Role::guard;
 }
 
-Plan make_plan(const Model& model, const Schedule& schedule, int position, bool fuse,
+Plan make_plan(const Model& model, const Schedule& schedule, int position, int limit, bool fuse,
                const Values& values, const BuildOptions& options, const RunOptions& run) {
-  return Planner(model, schedule, values, fuse, options).make(position, run);
+  return Planner(model, schedule, values, fuse, options).make(position, limit, run);
 }
 
 }  // namespace opdock::detail

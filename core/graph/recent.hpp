@@ -13,23 +13,36 @@ namespace opdock::detail {
 template <class T>
 class Recent {
  public:
-  /// The one that `matches`, else the result of `make`, which runs with no lock held. At most
-  /// `capacity` are kept.
-  std::shared_ptr<T> get(size_t capacity, const auto& matches, const auto& make) {
+  /// The one that `matches`, or null.
+  std::shared_ptr<T> find(const auto& matches) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = std::ranges::find_if(items_, [&](auto& item) { return matches(*item); });
+    if (found == items_.end()) return nullptr;
+    std::rotate(items_.begin(), found, found + 1);
+    return items_.front();
+  }
+
+  void add(size_t capacity, std::shared_ptr<T> item) {
+    {
+      const std::scoped_lock lock(mutex_);
+      items_.insert(items_.begin(), std::move(item));
+    }
+    trim(capacity);
+  }
+
+  /// Keeps at most so many.
+  void trim(size_t capacity) {
     // Destroyed after the lock, since that can run plugin code.
     std::vector<std::shared_ptr<T>> dropped;
-    std::unique_lock lock(mutex_);
-    const auto found = std::ranges::find_if(items_, [&](auto& item) { return matches(*item); });
-    if (found != items_.end()) {
-      std::rotate(items_.begin(), found, found + 1);
-    } else {
-      lock.unlock();
-      std::shared_ptr<T> made = make();
-      lock.lock();
-      items_.insert(items_.begin(), made);
-    }
+    const std::scoped_lock lock(mutex_);
     for (; items_.size() > capacity; items_.pop_back()) dropped.push_back(std::move(items_.back()));
-    return items_.front();
+  }
+
+  /// The one that `matches`, else the result of `make`, which runs with no lock held.
+  std::shared_ptr<T> get(size_t capacity, const auto& matches, const auto& make) {
+    std::shared_ptr<T> item = find(matches);
+    if (!item) add(capacity, item = make());
+    return item;
   }
 
  private:

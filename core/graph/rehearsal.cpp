@@ -65,8 +65,8 @@ class Try {
       const Variable& variable = model.variables[index];
       if (variable.kind == Variable::Kind::placeholder && variable.need != Variable::Need::weight)
         known_[index] = placeholder(variable, guess);
-      else if (variable.value)
-        known_[index] = {State::computed, variable.value};
+      else if (std::optional<Tensor> saved = variable.saved())
+        known_[index] = {State::computed, std::move(saved)};
     }
     for (int position = 0; position < std::ssize(schedule.items); ++position) {
       const Schedule::Item& item = schedule.items[position];

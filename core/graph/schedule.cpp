@@ -40,6 +40,7 @@ void lay_out(const Model& model, const Frames& frames, int frame, Schedule& sche
       const Node& node = model.nodes[entry];
       if (node.role == Role::exit) loop.exits.push_back(node.outputs[0]);
       if (node.role == Role::next_iteration) loop.next_iterations.push_back(node.outputs[0]);
+      schedule.positions[entry] = static_cast<int>(schedule.items.size());
       schedule.items.push_back({entry, -1, {}});
       continue;
     }
@@ -90,6 +91,7 @@ Schedule make_schedule(const Model& model, const std::vector<int>& outputs) {
   check_runnable(model, needed);
   Schedule schedule;
   schedule.outputs = outputs;
+  schedule.positions.assign(model.nodes.size(), -1);
   for (const int source : needed_sources(model, outputs)) {
     const Variable& variable = model.variables[source];
     ensure(variable.problem.empty(), "'{}' is needed, but {}", variable.name, variable.problem);

@@ -21,6 +21,7 @@ struct Schedule {
 
   std::vector<Item> items;
   std::vector<Loop> loops;
+  std::vector<int> positions;  ///< By node; -1 for one that is not needed.
   std::vector<int> outputs;
   std::vector<int> placeholders;  ///< Those that it needs.
   std::vector<int> last_use;      ///< By variable: a position, `items.size()` for an output, or -1.

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "engine/weight.hpp"
 #include "graph/model.hpp"
 
 namespace opdock::detail {
@@ -31,10 +32,18 @@ class Values {
   Values(const Model& model, int64_t most_bytes)
       : model_(model), held_(model.variables.size()), most_bytes_(most_bytes) {}
 
+  /// That of a variable which is saved as one, and was not fed.
+  Weight* weight(int variable) const {
+    return held_[variable].tensor ? nullptr : model_.variables[variable].weight.get();
+  }
+
+  /// A weight may have to be unpacked for this.
   Held operator[](int variable) const {
+    if (held_[variable].tensor) return held_[variable];
+    if (Weight* large = weight(variable)) return {large->elements(), true};
     const Variable& saved = model_.variables[variable];
     return saved.kind == Variable::Kind::constant && saved.value ? Held::lent(*saved.value, true)
-                                                                 : held_[variable];
+                                                                 : Held{};
   }
 
   void set(int variable, Held held) { held_[variable] = std::move(held); }

@@ -188,6 +188,17 @@ enum {
   OD_PLAIN_STATE = 256    /* any, since ABI 1.1: set it through OD_STATE_BYTES */
 };
 
+/* A map's flags may hold one of these exact formulas, in the bits of OD_FORMULA. Since ABI 1.1. */
+enum {
+  OD_DIFFERENCE = 1 << 9,  /* x - y */
+  OD_PRODUCT = 2 << 9,     /* x * y */
+  OD_QUOTIENT = 3 << 9,    /* x / y */
+  OD_MAGNITUDE = 4 << 9,   /* |x| */
+  OD_SQUARE_ROOT = 5 << 9, /* sqrt(x) */
+  OD_DEQUANTISED = 6 << 9, /* (x - y) * z, for 8-bit integers x and y */
+  OD_FORMULA = 15 << 9
+};
+
 /* Flags which say that a kernel's state is told by its first n < 65536 bytes, and owns nothing. The
  * host can then tell that it has run the kernel on some constants before, and reuse the result. */
 #define OD_STATE_BYTES(n) (OD_PLAIN_STATE | (uint32_t)(n) << 16)
@@ -248,6 +259,15 @@ typedef struct {
   uint32_t size;
   od_kernel kernel;
   int (*run)(const void* state, const void* const* reads, void* const* writes, od_run* run);
+
+  /* Optional, since ABI 1.1: the same for `count` rows from `first`, which lets the host run the
+   * task tile by tile with its neighbours. A row is a position along axis 0, which the writes and
+   * all but the first `whole_reads` reads must share. Those tensors' addresses, and that of an
+   * epilogue's residual, are then of row `first`, and their other rows may not exist. */
+  int (*run_rows)(const void* state, const void* const* reads, void* const* writes, int64_t first,
+                  int64_t count, od_run* run);
+  int64_t whole_reads;
+  int64_t fewest_rows; /* with fewer in a call, it is slow */
 } od_task;
 
 /* ---- Preparing ----------------------------------------------------------------------------- */
@@ -361,6 +381,13 @@ struct od_call {
   /* As `result`, for an output whose size depends on elements: it is the first `count` positions of
    * `value` along `axis`. `count` is one int64 that the op's work computes. */
   int (*result_up_to)(od_call* call, const od_value* value, int32_t axis, const od_value* count);
+  /* Undoes a map of some `formula`, for a kernel that can work from that map's inputs. Formula 0
+   * undoes the copy that `reshape` makes of repeated elements. `inputs` gets views in which the
+   * elements lie as in `value`, though one axis may be split into several; or none, if `value` does
+   * not show the result of such a step. */
+  int (*unmap)(od_call* call, const od_value* value, uint32_t formula, od_values* inputs);
+  /* Whether a value shows a constant that the call was given, on which work is done only once. */
+  int (*is_constant)(od_call* call, const od_value* value);
 };
 
 /* ---- Registering --------------------------------------------------------------------------- */

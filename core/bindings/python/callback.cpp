@@ -46,7 +46,8 @@ void add_callback(od_call* call, nb::handle function, const std::vector<Value>& 
   const detail::Handles out(writes);
   Callback state{share(function), std::vector<Layout>(reads.begin(), reads.end()),
                  std::vector<Layout>(writes.begin(), writes.end())};
-  const od_task task{sizeof(od_task), detail::kernel_with(std::move(state), 0, 1), run_callback};
+  const od_task task{
+      sizeof(od_task), detail::kernel_with(std::move(state), 0, 1), run_callback, nullptr, 0, 0};
   detail::check(call->task(call, &task, in.get(), out.get()));
 }
 

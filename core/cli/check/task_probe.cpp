@@ -94,7 +94,7 @@ od_task probe(const od_task& task, od_values writes, std::string& fault) {
     if (first.dtype == OD_FLOAT32)
       state->finished_shape.emplace(first.shape, first.shape + first.rank);
   }
-  od_task stand_in{sizeof(od_task), TaskProbe::header(state), run_probe};
+  od_task stand_in{sizeof(od_task), TaskProbe::header(state), run_probe, nullptr, 0, 0};
   stand_in.kernel.flags &= ~uint32_t{OD_TAKES_EPILOGUE};
   return stand_in;
 }

@@ -31,7 +31,7 @@ NamedTensors trial_run(const Graph& graph, const std::vector<int>& variables) {
     NamedTensors zeros;
     for (const int index : needed_sources(model, variables)) {
       const Variable& source = model.variables[index];
-      if (source.kind != Variable::Kind::placeholder || source.value) continue;
+      if (source.kind != Variable::Kind::placeholder || source.value || source.weight) continue;
       if (!source.shape || !source.dtype) return {};
       Shape shape = *source.shape;
       for (int64_t& size : shape) size = size < 0 ? 1 : size;

@@ -168,9 +168,35 @@ class Call {
       const od_task task{
           sizeof(od_task),
           detail::kernel_with(State{{static_cast<uint8_t>(isa())}, std::move(kernel)}, flags, 1),
-          thunk};
+          thunk,
+          nullptr,
+          0,
+          0};
       detail::check(call_->task(call_, &task, in.get(), out.get()));
     }
+  }
+
+  /// `run` for a kernel that computes each row of its writes from the same row of its reads, so
+  /// that it can run tile by tile with the ops around it. A row is a position along axis 0. The
+  /// kernel computes `Run::row_count()` of them, and its pointers lead to the first of those.
+  template <detail::TaskKernel Kernel>
+  OPDOCK_DETAIL_COLD void run_rows(const std::vector<Value>& reads,
+                                   const std::vector<Value>& writes, Kernel kernel,
+                                   RowOptions options = {}) const {
+    using Signature = decltype(detail::signature_of(&Kernel::operator()));
+    using Task = detail::RowTask<Kernel>;
+    require(!writes.empty(), "its task writes nothing");
+    const detail::Handles in = fit(reads, writes, Signature::dtypes, Signature::reads);
+    const detail::Handles out(writes);
+    const od_task task{sizeof(od_task),
+                       detail::kernel_with(Task{writes[0].dim(0),
+                                                {{static_cast<uint8_t>(isa())}, std::move(kernel)}},
+                                           options.flags, 1),
+                       &Task::run_all,
+                       &Task::run_rows,
+                       options.whole_reads,
+                       options.fewest_rows};
+    detail::check(call_->task(call_, &task, in.get(), out.get()));
   }
 
   /// Adds the work of another op to this one's, where it fuses as in a graph, and gives its first

@@ -3,7 +3,7 @@
 // A functor has `T operator()(T x...) const`, or returns a type of its own; see `map`. It may also
 // have:
 //   static constexpr int cost          its time per element, in additions
-//   static constexpr Algebra algebra   what a convolution or matrix product may assume of it
+//   static constexpr Algebra algebra   what the host may assume of it
 //   static constexpr Isa widest        no copy is compiled for a wider instruction set
 //   void block(Stretch, T* out, const T* x...) const    a hand-written loop, used instead
 //   void prepare([const Call&])        called by `Ops` once its params are set, to check or refine
@@ -14,13 +14,20 @@
 
 namespace opdock {
 
-/// What a functor declares so that it can be merged into the op before it.
+/// What a functor declares so that it can be merged with its neighbours. The host may compute those
+/// that name a whole formula by itself, with the same bits.
 enum class Algebra : uint32_t {
   none = 0,
   affine = OD_AFFINE,                             ///< a*x + b of its first input, for fixed others
   affine_in_each = OD_AFFINE | OD_AFFINE_SECOND,  ///< the same of either of two inputs
   sum = OD_AFFINE | OD_AFFINE_SECOND | OD_SUM,    ///< x + y
   clamp = OD_CLAMP,  ///< its first input limited to a range, with NaN staying NaN
+  difference = affine_in_each | OD_DIFFERENCE,  ///< x - y
+  product = affine_in_each | OD_PRODUCT,        ///< x * y
+  quotient = OD_QUOTIENT,                       ///< x / y
+  magnitude = OD_MAGNITUDE,                     ///< |x|
+  square_root = OD_SQUARE_ROOT,                 ///< sqrt(x)
+  dequantised = OD_DEQUANTISED,                 ///< (x - y) * z, for 8-bit integers x and y
 };
 
 /// Numbers, for a map that would rather be small than fast on narrow integers: those are widened on

@@ -141,21 +141,19 @@ Value operator+(const X& x, const Y& y) {
 template <class X, class Y>
   requires detail::ValueOperands<X, Y>
 Value operator-(const X& x, const Y& y) {
-  return detail::operate<WideNumbers, detail::Arithmetic<std::minus<>, Algebra::affine_in_each>>(x,
-                                                                                                 y);
+  return detail::operate<WideNumbers, detail::Arithmetic<std::minus<>, Algebra::difference>>(x, y);
 }
 
 template <class X, class Y>
   requires detail::ValueOperands<X, Y>
 Value operator*(const X& x, const Y& y) {
-  return detail::operate_either_way<detail::Arithmetic<std::multiplies<>, Algebra::affine_in_each>>(
-      x, y);
+  return detail::operate_either_way<detail::Arithmetic<std::multiplies<>, Algebra::product>>(x, y);
 }
 
 template <class X, class Y>
   requires detail::ValueOperands<X, Y>
 Value operator/(const X& x, const Y& y) {
-  return detail::operate<Floats, std::divides<>>(x, y);
+  return detail::operate<Floats, detail::Arithmetic<std::divides<>, Algebra::quotient>>(x, y);
 }
 
 template <std::same_as<Value> X>

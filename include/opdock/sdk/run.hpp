@@ -12,8 +12,14 @@ namespace opdock {
 /// What a whole-tensor kernel gets each time that it runs.
 class Run {
  public:
-  Run(od_run* run, const void* const* reads, void* const* writes, Isa isa)
-      : run_(run), reads_(reads), writes_(writes), isa_(isa) {}
+  Run(od_run* run, const void* const* reads, void* const* writes, Isa isa, int64_t first_row = 0,
+      int64_t row_count = 0)
+      : run_(run),
+        reads_(reads),
+        writes_(writes),
+        isa_(isa),
+        first_row_(first_row),
+        row_count_(row_count) {}
 
   /// The first element of a tensor that the kernel reads or writes, for those that it does not
   /// take as parameters.
@@ -28,6 +34,10 @@ class Run {
 
   /// The instruction set to pass to `vectorized`.
   Isa isa() const { return isa_; }
+
+  /// The rows to compute, for a kernel given to `Call::run_rows`.
+  int64_t first_row() const { return first_row_; }
+  int64_t row_count() const { return row_count_; }
 
   /// The generator's state, for a kernel flagged OD_DRAWS.
   Generator generator() const { return {run_->seed[0], run_->seed[1]}; }
@@ -67,6 +77,14 @@ class Run {
   const void* const* reads_;
   void* const* writes_;
   Isa isa_;
+  int64_t first_row_, row_count_;
+};
+
+/// The settings of `Call::run_rows`.
+struct RowOptions {
+  int64_t whole_reads = 0;  ///< So many of the first reads are not cut into rows.
+  int64_t fewest_rows = 1;  ///< With fewer in a call, the kernel is slow.
+  uint32_t flags = 0;       ///< As for `Call::run`.
 };
 
 #pragma GCC visibility push(hidden)
@@ -129,6 +147,31 @@ struct TaskState {
 
 template <class Kernel>
 constexpr size_t content_bytes<TaskState<Kernel>> = alignof(Kernel) + content_bytes<Kernel>;
+
+/// The state of a task that can run row by row, and its functions.
+template <class Kernel>
+struct RowTask {
+  static int run_rows(const void* erased, const void* const* reads, void* const* writes,
+                      int64_t first, int64_t count, od_run* host) {
+    const auto& state = static_cast<const RowTask*>(erased)->state;
+    const Run run(host, reads, writes, Isa(state.isa[0]), first, count);
+    return guarded(host,
+                   [&] { decltype(signature_of(&Kernel::operator()))::invoke(state.kernel, run); });
+  }
+
+  static int run_all(const void* erased, const void* const* reads, void* const* writes,
+                     od_run* host) {
+    return run_rows(erased, reads, writes, 0, static_cast<const RowTask*>(erased)->rows, host);
+  }
+
+  int64_t rows;
+  TaskState<Kernel> state;
+};
+
+template <class Kernel>
+constexpr size_t content_bytes<RowTask<Kernel>> =
+    (alignof(Kernel) > sizeof(int64_t) ? alignof(Kernel) : sizeof(int64_t)) +
+    content_bytes<TaskState<Kernel>>;
 
 template <class Kernel>
 concept TaskKernel = requires { signature_of(&Kernel::operator()); };

@@ -35,6 +35,9 @@ class Value {
   /// The number of elements.
   OPDOCK_DETAIL_COLD int64_t size() const { return element_count(shape()); }
 
+  /// Whether it shows a constant that the call was given, on which work is done only once.
+  bool is_constant() const { return call_->is_constant(call_, handle_) != 0; }
+
   /// The elements, now, in row-major order and converted to T. For values that decide shapes: the
   /// op is prepared again whenever the inputs that they come from change.
   template <class T = int64_t>
@@ -139,6 +142,17 @@ class Value {
     Shape widths(2 * rank());
     const Value inside(call_, call_->unpad(call_, handle_, widths.data()));
     return {inside, std::move(widths)};
+  }
+
+  /// For a kernel that can work from the inputs of the map that made this value: those inputs, or
+  /// none. See `unmap` in abi.h.
+  OPDOCK_DETAIL_COLD std::vector<Value> unmap(uint32_t formula) const {
+    od_values found{};
+    detail::check(call_->unmap(call_, handle_, formula, &found));
+    std::vector<Value> inputs;
+    inputs.reserve(found.count);
+    for (int64_t k = 0; k < found.count; ++k) inputs.emplace_back(call_, found.data[k]);
+    return inputs;
   }
 
   /// Overwrites this value, which comes from `Call::allocate` or is a view of one that does, with

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "base/mutex.hpp"
+#include "engine/step.hpp"
+
+namespace opdock::detail {
+
+/// A large saved constant. Once a plan has packed it, only the packed copy is held, and whoever
+/// still wants the elements as they were saved gets them unpacked. Threads may share one.
+class Weight {
+ public:
+  /// Whether a tensor is large enough to be worth it, and row-major.
+  static bool suits(const Tensor& tensor);
+
+  explicit Weight(Tensor saved);
+
+  /// The same pointer, for as long as anyone holds it.
+  std::shared_ptr<const Tensor> elements();
+
+  /// Lets go of the elements if `steps`, which wrote `packed`, copied each of them there from the
+  /// buffer `source`.
+  void replace_by(const Buffer& packed, std::span<const Step> steps, int source);
+
+  const DType dtype;
+  const Shape shape;
+
+ private:
+  Mutex mutex_;
+  std::shared_ptr<const Tensor> saved_;  ///< Null once it is replaced.
+  std::weak_ptr<const Tensor> lent_;
+  std::shared_ptr<const void> packed_;
+  std::vector<std::pair<View, View>> copies_;  ///< From the saved elements, to the packed ones.
+};
+
+}  // namespace opdock::detail
