@@ -2,12 +2,14 @@
 // result's type, float32 or float64. Neither they nor the result are empty.
 #pragma once
 
+#include "common/kernels/gemm.hpp"
 #include "common/operands/window.hpp"
 
 namespace opdock::conv {
 
-/// What each output pixel reads: a view [batch, pixels..., taps..., channels] of x, padded with 0.
-Value windows_of(const Value& x, const Window& window);
+/// What each output pixel reads: a view [batch, pixels..., taps..., channels] of x, padded with 0
+/// or with `fill`.
+Value windows_of(const Value& x, const Window& window, const std::optional<Value>& fill = {});
 
 /// The reverse: images in which each pixel is the sum of the elements of `windows` that lie on it.
 Value sum_of_windows(const Call& call, const Value& windows, const Window& window);
@@ -15,13 +17,17 @@ Value sum_of_windows(const Call& call, const Value& windows, const Window& windo
 /// Weights [kernel..., iC, oC], as one matrix product that reads the windows in place.
 Value direct(const Call& call, const Value& x, const Value& weights, const Window& window);
 
+/// The same for 8-bit integers. The padding stands for zero, so it holds the zero point.
+Value direct_on_bytes(const Call& call, const gemm::QuantisedFactors& factors,
+                      const Window& window);
+
 /// Whether `winograd` applies, and is enough of a gain.
 bool winograd_pays(const Value& x, const Value& weights, const Window& window);
 
 /// The same as `direct` for 3 x 3 kernels, with a quarter of the multiplications.
 Value winograd(const Call& call, const Value& x, const Value& weights, const Window& window);
 
-/// `winograd` if that pays and the call allows it, else `direct`.
+/// Whichever of those is quickest, of the ones that the call allows.
 Value dense(const Call& call, const Value& x, const Value& weights, const Window& window);
 
 /// Weights [kernel..., iC, multiplier], each channel being filtered apart from the others.
@@ -29,6 +35,21 @@ Value depthwise(const Call& call, const Value& x, const Value& weights, const Wi
 
 /// Weights [kernel..., oC, iC]. `window` is that of the convolution from the result to x.
 Value transposed(const Call& call, const Value& x, const Value& weights, const Window& window);
+
+/// `dense` or `depthwise` for weights [kernel..., iC / groups, oC], in as many groups as that
+/// implies.
+Value grouped(const Call& call, const Value& x, const Value& weights, const Window& window);
+
+/// `transposed` for weights [kernel..., oC / groups, iC].
+Value grouped_transposed(const Call& call, const Value& x, const Value& weights,
+                         const Window& window, int64_t groups);
+
+/// Whether `by_phases` applies: each position of the result takes equally many taps.
+bool has_even_phases(const Window& window);
+
+/// The same as `grouped_transposed`, by way of `grouped`.
+Value by_phases(const Call& call, const Value& x, const Value& weights, const Window& window,
+                int64_t groups);
 
 /// Runs an algorithm on operands of any float types, which may be empty. The result has `shape`.
 template <class Algorithm>

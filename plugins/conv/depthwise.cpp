@@ -1,5 +1,6 @@
 #include "common/kernels/epilogue.hpp"
 #include "common/kernels/simd.hpp"
+#include "common/operands/results.hpp"
 #include "conv/algorithms.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -16,23 +17,24 @@ template <class T>
 struct WeightedSum {
   HWY_INLINE Vector<T> start() const { return splat<T>(0); }
   template <class Access>
-  HWY_INLINE Vector<T> weights(const Access& access, int64_t /*d*/, int64_t h, int64_t w,
+  HWY_INLINE Vector<T> weights(const Access& access, int64_t d, int64_t h, int64_t w,
                                int64_t channel) const {
-    return access.load(all + (((h * width) + w) * channels) + channel);
+    return access.load(all + (((((d * height) + h) * width) + w) * channels) + channel);
   }
   HWY_INLINE Vector<T> step(Vector<T> sum, Vector<T> x, Vector<T> weight) const {
     return hn::MulAdd(x, weight, sum);
   }
   HWY_INLINE Vector<T> finish(Vector<T> sum, const Sweep& /*sweep*/) const { return sum; }
 
-  const T* all;  // [height, width, channels]
-  int64_t width, channels;
+  const T* all;  // [depth, height, width, channels]
+  int64_t height, width, channels;
 };
 
 template <class T>
 void filter_row(const Run& run, const Sliding& window, const T* x, const T* weights, T* y,
                 int64_t row) {
-  const WeightedSum<T> filter{weights, window.axes[2].kernel, window.channels};
+  const WeightedSum<T> filter{weights, window.axes[1].kernel, window.axes[2].kernel,
+                              window.channels};
   slide_sum(window, filter, x, y, run.epilogue(), {row, row + 1});
 }
 
@@ -58,9 +60,8 @@ OPDOCK_PREPARING Value depthwise(const Call& call, const Value& x, const Value& 
   }
   // With each input channel repeated for its filters, there are as many channels in as out.
   const int64_t channels = shape.back();
-  const Value repeated = x.view(0, {x.dim(0), x.dim(1), x.dim(2), x.dim(3), multiplier},
-                                {x.stride(0), x.stride(1), x.stride(2), x.stride(3), 0})
-                             .reshape({x.dim(0), x.dim(1), x.dim(2), channels});
+  const Value repeated = x.view(0, joined(x.shape(), {multiplier}), joined(x.strides(), {0}))
+                             .reshape(joined(subshape(x.shape(), 0, x.rank() - 1), {channels}));
   const Value result = call.allocate(x.dtype(), shape);
   dispatch<Floats>(x.dtype(), [&]<class T>() {
     const auto task = [sliding = Sliding(window, x.dim(0), channels)](const Run& run, const T* in,

@@ -3,7 +3,25 @@
 #include "conv/algorithms.hpp"
 
 namespace opdock::conv {
-OPDOCK_PREPARING Value windows_of(const Value& x, const Window& window) {
+namespace {
+
+OPDOCK_PREPARING Value padded_with(const Value& fill, const Value& x, const Shape& widths) {
+  Shape shape = x.shape();
+  for (int64_t axis = 0; axis < x.rank(); ++axis)
+    shape[axis] = checked_sum(shape[axis], checked_sum(widths[2 * axis], widths[(2 * axis) + 1]));
+  const Value whole = Call(x.call()).allocate(x.dtype(), shape);
+  whole.assign(fill);
+  Value inside = whole;
+  for (int64_t axis = 0; axis < x.rank(); ++axis)
+    inside = inside.slice(axis, widths[2 * axis], x.dim(axis));
+  inside.assign(x);
+  return whole;
+}
+
+}  // namespace
+
+OPDOCK_PREPARING Value windows_of(const Value& x, const Window& window,
+                                  const std::optional<Value>& fill) {
   Shape widths{0, 0};
   for (const WindowAxis& axis : window.spatial()) {
     const int64_t end = axis.start(axis.output - 1) + axis.extent();
@@ -12,7 +30,10 @@ OPDOCK_PREPARING Value windows_of(const Value& x, const Window& window) {
   }
   widths.resize(widths.size() + 2);
   // Undilated, a kernel row is then one contiguous run.
-  const Value padded = (widths == Shape(widths.size()) ? x : x.pad(widths)).dense();
+  const Value padded = (widths == Shape(widths.size()) ? x
+                        : fill                         ? padded_with(*fill, x, widths)
+                                                       : x.pad(widths))
+                           .dense();
 
   Shape sizes(2 * x.rank() - 2, x.dim(-1));
   Shape steps(sizes.size(), 1);
@@ -36,8 +57,17 @@ OPDOCK_PREPARING Value direct(const Call& call, const Value& x, const Value& wei
   return gemm::contract(call, windows_of(x, window), weights, window.rank + 1);
 }
 
+OPDOCK_PREPARING Value direct_on_bytes(const Call& call, const gemm::QuantisedFactors& factors,
+                                       const Window& window) {
+  const auto& [x, weights, quantisation] = factors;
+  return gemm::contract(call, windows_of(x, window, quantisation.a_zero), weights, window.rank + 1,
+                        &quantisation);
+}
+
 OPDOCK_PREPARING Value dense(const Call& call, const Value& x, const Value& weights,
                              const Window& window) {
+  if (const auto bytes = gemm::quantised_factors(call, x, weights))
+    return direct_on_bytes(call, *bytes, window);
   const bool is_rewritten = !call.as_written() && winograd_pays(x, weights, window);
   return (is_rewritten ? winograd : direct)(call, x, weights, window);
 }

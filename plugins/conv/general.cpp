@@ -5,39 +5,11 @@
 #include "common/operands/expect.hpp"
 #include "common/operands/general_window.hpp"
 #include "common/operands/layer.hpp"
+#include "common/operands/zero_points.hpp"
 #include "conv/algorithms.hpp"
 
 namespace opdock::conv {
 namespace {
-
-/// A view of the last axis as [groups, the rest], with the groups moved to the front.
-OPDOCK_PREPARING Value by_groups(const Value& x, int64_t groups) {
-  const Shape shape = joined(subshape(x.shape(), 0, x.rank() - 1), {groups, x.dim(-1) / groups});
-  return x.reshape(shape).move_axis(-2, 0);
-}
-
-/// The reverse.
-OPDOCK_PREPARING Value ungrouped(const Value& x) {
-  return x.move_axis(0, -2).reshape(
-      joined(subshape(x.shape(), 1, x.rank() - 1), {x.dim(0) * x.dim(-1)}));
-}
-
-/// Weights [kernel..., iC / groups, oC], for as many groups as that implies.
-OPDOCK_PREPARING Value grouped(const Call& call, const Value& x, const Value& weights,
-                               const Window& window) {
-  const int64_t groups = x.dim(-1) / weights.dim(-2);
-  if (groups == 1) return dense(call, x, weights, window);
-  if (weights.dim(-2) > 1 || window.rank > 2)
-    return ungrouped(gemm::contract_each(call, by_groups(windows_of(x, window), groups),
-                                         by_groups(weights, groups), window.rank + 1));
-  Window planar = window;
-  planar.rank = 2;
-  const Shape filters =
-      joined(planar.list(&WindowAxis::kernel), {groups, weights.dim(-1) / groups});
-  return depthwise(call, x.reshape(planar.image_shape(x.dim(0), &WindowAxis::input, groups)),
-                   weights.reshape(filters), planar)
-      .reshape(window.image_shape(x.dim(0), &WindowAxis::output, weights.dim(-1)));
-}
 
 /// Channels-first images convolved with weights [oC, iC / groups, kernel...], channels-last.
 OPDOCK_PREPARING Value forward(const Value& images, const Value& weights,
@@ -71,23 +43,6 @@ OPDOCK_PREPARING Value forward(const Value& images, const Value& weights,
   return sum->reshape(shape);
 }
 
-/// Weights [kernel..., oC / groups, iC].
-struct GroupedTransposed {
-  int64_t groups;
-
-  OPDOCK_PREPARING Value operator()(const Call& call, const Value& x, const Value& weights,
-                                    const Window& window) const {
-    if (groups == 1) return transposed(call, x, weights, window);
-    const Value columns = by_groups(weights, groups).move_axis(-1, 1);
-    const Value shares = gemm::contract_each(
-        call, by_groups(x, groups),
-        columns.reshape({groups, columns.dim(1), element_count(columns.shape(), 2)}), 1);
-    const Shape windows =
-        joined(subshape(shares.shape(), 0, shares.rank() - 1), subshape(columns.shape(), 2));
-    return sum_of_windows(call, ungrouped(shares.reshape(windows)), window);
-  }
-};
-
 /// What both convolutions take.
 struct Operands {
   OPDOCK_PREPARING explicit Operands(const Call& call)
@@ -118,6 +73,20 @@ OPDOCK_PREPARING Value convolution(const Call& call) {
   return in.output(call, forward(in.x, in.weights, in.window.axes));
 }
 
+OPDOCK_PREPARING Value integer_convolution(const Call& call) {
+  const Value x = expect_rank_from(call.input(0), 3, "the images");
+  const Value weights = expect_rank(call.input(1), x.rank(), "the weights");
+  require(weights.dim(1) == x.dim(1) && x.size() > 0 && weights.size() > 0,
+          "weights {} do not suit images {}, or one is empty", weights.shape(), x.shape());
+  GeneralWindow window(call, subshape(weights.shape(), 2));
+  window.fit(subshape(x.shape(), 2));
+  return direct_on_bytes(call,
+                         {x.move_axis(1, -1), weights.move_axis(1, -1).move_axis(0, -1),
+                          zero_points(call, weights.dim(0))},
+                         window_of(window.axes))
+      .move_axis(-1, 1);
+}
+
 OPDOCK_PREPARING Value transposed_convolution(const Call& call) {
   Operands in(call);
   require(in.weights.dim(0) == in.x.dim(1), "weights {} do not take the {} channels of the images",
@@ -126,7 +95,11 @@ OPDOCK_PREPARING Value transposed_convolution(const Call& call) {
   const Window window = window_of(in.window.axes);
   const Shape shape = window.image_shape(in.x.dim(0), &WindowAxis::input,
                                          checked_product(in.weights.dim(1), in.groups));
-  return in.output(call, compute(GroupedTransposed{in.groups}, in.x.move_axis(1, -1),
+  const auto in_groups = [&](const Call& own, const Value& x, const Value& weights,
+                             const Window& fitted) {
+    return grouped_transposed(own, x, weights, fitted, in.groups);
+  };
+  return in.output(call, compute(in_groups, in.x.move_axis(1, -1),
                                  in.weights.move_axis(1, -1).move_axis(0, -1), window, shape));
 }
 
@@ -166,6 +139,13 @@ OPDOCK_PREPARING void add_general(Ops& ops) {
           "the transpose of convolution, for w [C, O/groups, ...]; negative pads enlarge the "
           "result")
       .sample("float32[2,4,6,7] float32[4,5,3,3] --attr=groups=2 --attr=strides=2,1");
+  with_general_window(ops.op("integer_convolution", integer_convolution))
+      .doc(
+          "convolution of x - u with w - v as int32, for 8-bit inputs (x, w, u, v); v may have one "
+          "for each output channel")
+      .weights(1)
+      .weights(3)
+      .sample("uint8[2,3,6,7] int8[10,3,3,3] uint8[]=7 int8[10] --attr=pads=1,0,2,1");
   with_general_window(ops.op("sum_windows", sum_windows))
       .doc("images [N, C, sizes...] as the sum of their windows, given as [N, C * taps, windows]")
       .attribute<Shape>("kernel")

@@ -202,7 +202,7 @@ bool winograd_pays(const Value& x, const Value& weights, const Window& window) {
   // The transformed kernels are four times as large, which is too much memory for the widest.
   constexpr double max_bytes = 12 << 20;
   const double size = tile_points * inputs * outputs;
-  if (std::min(inputs, outputs) < 32 || size * sizeof(float) > max_bytes) return false;
+  if (std::min(inputs, outputs) < 16 || size * sizeof(float) > max_bytes) return false;
   // In multiplications: the products, fetching the kernels, and the tiles' transforms.
   const double cost = (size * (tiles + 8)) + (300 * tiles * (inputs + outputs));
   return cost < 0.8 * pixels * 9 * inputs * outputs;

@@ -4,6 +4,7 @@
 #include "common/kernels/gemm.hpp"
 #include "common/operands/layer.hpp"
 #include "common/operands/product.hpp"
+#include "common/operands/zero_points.hpp"
 
 namespace opdock {
 namespace {
@@ -39,6 +40,12 @@ OPDOCK_PREPARING Value matmul(const Call& call) {
     c = map<Floats>(Scale{alpha}, c);
   }
   return transposed_if(call.iarg(2, 0), c.as(result_type({a, b})));
+}
+
+OPDOCK_PREPARING Value integer_matmul(const Call& call) {
+  const Value b = call.input(1);
+  const gemm::Quantisation zeros = zero_points(call, b.rank() > 1 ? b.dim(-1) : 1);
+  return gemm::matmul(call, call.input(0), b, &zeros);
 }
 
 /// ND4J reads each matrix as if it were column-major, whatever its layout. This goes by the shapes.
@@ -149,6 +156,11 @@ OPDOCK_PLUGIN("linalg", "1.0", ops) {
       .sample("float32[7,19] float32[19,70]")
       .sample("float64[2,1,5,3] float64[3,4,5] --iargs=1,1,1 --params=0.5")
       .sample("int32[3,4] int32[4]");
+  ops.op("integer_matmul", &opdock::integer_matmul)
+      .doc(
+          "(a - x) @ (b - y) as int32, for 8-bit inputs (a, b, x, y); y may have one for each "
+          "column")
+      .sample("uint8[7,19] int8[19,70] uint8[]=3 int8[70]");
   ops.op("batched_gemm", &opdock::batched_gemm)
       .doc("alpha * a @ b for each pair, for inputs (alphas, betas, each a..., each b...)")
       .attribute("transpose_a", 0)

@@ -103,6 +103,7 @@ struct Standardize {
     const auto count = static_cast<T>(lines.length);
     const T added = static_cast<T>(epsilon) * count;
     const T least = epsilon > 0 ? std::numeric_limits<T>::min() : 0;
+    const T for_nan = keeps_nan ? std::numeric_limits<T>::quiet_NaN() : 0;
     auto unit = lines.per_line([](int /*line*/) { return T{1}; });
     for (bool is_scaled = false;; is_scaled = true) {
       const auto first = lines.per_line([&](int line) { return x[line] * unit[line]; });
@@ -125,7 +126,7 @@ struct Standardize {
       });
       return lines.each([&](int64_t i, int line) {
         const T score = centred(i, line) * scale[line];
-        y[i] = std::isnan(score) && !keeps_nan ? 0 : score;
+        y[i] = std::isnan(score) ? for_nan : score;
       });
     }
   }

@@ -1,4 +1,5 @@
 // ONNX's ops that make, convert, join, pad and rearrange tensors.
+#include "common/operands/memory_order.hpp"
 #include "onnx_shape.hpp"
 
 namespace opdock::onnx {
@@ -67,7 +68,10 @@ OPDOCK_PREPARING Value padded(Value x, Shape widths, Margin margin, const Value&
     if (whole == size) continue;
     require(size > 0, "axis {} is empty, so it has nothing to repeat", axis);
     const Sources sources{size, widths[2 * axis], static_cast<int64_t>(margin)};
-    x = call.invoke("gather", {x, generate<int64_t()>(call, sources, {whole})}, {.iargs = {axis}});
+    const MemoryOrder order(x);
+    x = order.undone(call.invoke("gather",
+                                 {order.applied(x), generate<int64_t()>(call, sources, {whole})},
+                                 {.iargs = {order.place_of(axis)}}));
   }
   return x;
 }

@@ -50,7 +50,7 @@ Value assign(const Call& call) {
 void add_float(Ops& ops) {
   const Family family(ops, Category::transform_float);
   family.add<AsFloats>(1, "sqrt", "The square root.",
-                       costing<6>([](auto x) { return std::sqrt(x); }));
+                       known_as<Algebra::square_root, 6>([](auto x) { return std::sqrt(x); }));
   family.add<AsFloats>(3, "rsqrt", "1/sqrt(x).",
                        costing<10>([](auto x) { return 1 / std::sqrt(x); }));
 }
@@ -58,7 +58,9 @@ void add_float(Ops& ops) {
 void add_same(Ops& ops) {
   constexpr Category same = Category::transform_same;
   const Family family(ops, same);
-  family.add<WideNumbers>(0, "abs", "|x|.", []<class T>(T x) { return convert<T>(magnitude(x)); });
+  family.add<WideNumbers>(0, "abs", "|x|.", known_as<Algebra::magnitude, 1>([]<class T>(T x) {
+                            return convert<T>(magnitude(x));
+                          }));
   family.add<WideNumbers>(1, "sign", "-1, 0 or 1 by the sign of x; 0 for NaN.", []<class T>(T x) {
     return x > 0 ? T{1} : static_cast<T>(is_negative(x) ? -1 : 0);
   });

@@ -22,7 +22,7 @@ struct Subtract {
   using Takes = Numbers;
   static constexpr auto doc = "x - y.";
   static constexpr int cost = 1;
-  static constexpr Algebra algebra = Algebra::affine_in_each;
+  static constexpr Algebra algebra = Algebra::difference;
   template <class T>
   T operator()(T x, T y) const {
     return minus(x, y);
@@ -32,6 +32,7 @@ struct Subtract {
 struct ReverseSubtract : Subtract {
   using Takes = WideNumbers;
   static constexpr auto doc = "y - x.";
+  static constexpr Algebra algebra = Algebra::affine_in_each;
   template <class T>
   T operator()(T x, T y) const {
     return minus(y, x);
@@ -42,7 +43,7 @@ struct Multiply {
   using Takes = Numbers;
   static constexpr auto doc = "x*y.";
   static constexpr int cost = 1;
-  static constexpr Algebra algebra = Algebra::affine_in_each;
+  static constexpr Algebra algebra = Algebra::product;
   template <class T>
   T operator()(T x, T y) const {
     return times(x, y);

@@ -34,7 +34,8 @@ struct Divide {
   static constexpr auto doc = "x/y, truncated for integers.";
   static constexpr auto reversed_doc = "y/x, truncated for integers.";
   static constexpr int cost = 4;
-  // It declares no algebra: multiplying by a rounded 1/y would spoil exact quotients.
+  // It is not affine: multiplying by a rounded 1/y would spoil exact quotients.
+  static constexpr Algebra algebra = Algebra::quotient;
   template <class T>
   T operator()(T x, T y) const {
     return quotient(x, y);

@@ -25,8 +25,9 @@ struct Reversed : F {
 };
 
 /// A lambda with what a functor would declare.
-template <class Lambda, int Cost, Isa Widest>
+template <class Lambda, int Cost, Isa Widest, Algebra Form = Algebra::none>
 struct Declared : Lambda {
+  static constexpr Algebra algebra = Form;
   static constexpr int cost = Cost;
   static constexpr Isa widest = Widest;
 };
@@ -34,6 +35,12 @@ struct Declared : Lambda {
 /// Marks a lambda as taking `Cost` additions' time for each element.
 template <int Cost, class Lambda>
 constexpr Declared<Lambda, Cost, Isa::avx512> costing(Lambda lambda) {
+  return {lambda};
+}
+
+/// The same for one that is a formula which the host knows.
+template <Algebra Form, int Cost, class Lambda>
+constexpr Declared<Lambda, Cost, Isa::avx512, Form> known_as(Lambda lambda) {
   return {lambda};
 }
 

@@ -8,13 +8,33 @@
 
 namespace opdock::gemm {
 
+inline bool is_byte(DType dtype) { return is_integer(dtype) && size_of(dtype) == 1; }
+
+/// What to take from the elements of two factors of 8-bit integers. Their product is then exact, as
+/// int32, or with `scales` it is scaled as float32.
+struct Quantisation {
+  Value a_zero;                   ///< Of rank 0.
+  Value b_zeros;                  ///< For each column, or one for all.
+  std::optional<Value> scales{};  ///< Likewise.
+};
+
+struct QuantisedFactors {
+  Value a, b;
+  Quantisation quantisation;
+};
+
+/// The integers that a and b[..., n] were dequantised from, if their product can be made of those.
+std::optional<QuantisedFactors> quantised_factors(const Call& call, const Value& a, const Value& b);
+
 /// NumPy's `matmul`, on any strides. The result has the inputs' common `compute_type`, so half
 /// types give float32; integers wrap. Maps that follow it, such as a bias, may be merged into it.
-Value matmul(const Call& call, Value a, Value b);
+Value matmul(const Call& call, const Value& a, const Value& b,
+             const Quantisation* quantisation = nullptr);
 
 /// NumPy's `tensordot(a, b, axes)`: sums over the last `axes` axes of a and the first of b, with
 /// types as for `matmul`. If its last stride is 1, a is read in place, even if it overlaps itself.
-Value contract(const Call& call, const Value& a, const Value& b, int64_t axes);
+Value contract(const Call& call, const Value& a, const Value& b, int64_t axes,
+               const Quantisation* quantisation = nullptr);
 
 /// `contract` for each position of the first axis of a and b, whose last axis alone is not summed.
 Value contract_each(const Call& call, const Value& a, const Value& b, int64_t axes);

@@ -19,9 +19,18 @@ using Vector = hn::Vec<hn::ScalableTag<T>>;
 template <class T>
 inline constexpr int64_t lanes = hn::MaxLanes(hn::ScalableTag<T>());
 
+/// The width of a panel of a packed matrix, such that six rows of sums fit the registers.
+inline constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
+
 template <class T>
 HWY_INLINE Vector<T> splat(T value) {
   return hn::Set(hn::ScalableTag<T>(), value);
+}
+
+/// Asks for the memory some bytes past `data`, which need not exist.
+HWY_INLINE void prefetch_past(const void* data, int64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): no pointer may lie past the end.
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(data) + bytes));
 }
 
 /// Moves whole vectors to and from memory of any alignment.

@@ -43,6 +43,9 @@ struct Slider {
 
   HWY_NOINLINE void operator()(const Sweep& sweep) const {
     int64_t pixel = 0;
+    // Eight totals hide the latency of the arithmetic.
+    if constexpr (std::same_as<T, float> && !Carries && lanes<T> > 1)
+      for (; pixel + 8 <= sweep.count; pixel += 8) pixels<8>(sweep, pixel);
     for (; pixel + 4 <= sweep.count; pixel += 4) pixels<4>(sweep, pixel);
     for (; pixel < sweep.count; ++pixel) pixels<1>(sweep, pixel);
   }

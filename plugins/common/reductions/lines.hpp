@@ -9,6 +9,8 @@
 #include <functional>
 #include <opdock/plugin.hpp>
 
+#include "common/operands/memory_order.hpp"
+
 namespace opdock::lines {
 
 /// `body(0)` to `body(Count - 1)`. If it were unrolled first, g++ would not vectorise it.
@@ -109,13 +111,13 @@ struct Lines : Layout {
   }
 };
 
-/// Applies Formula along the middle axis of [outer, length, inner], where inner is 1 or at least
+/// Applies Formula along the middle axis of [rows, length, inner], where inner is 1 or at least
 /// `Columns::count`.
 template <class Formula, class T>
 class Kernel {
  public:
-  Kernel(int64_t outer, int64_t length, int64_t inner, Formula formula = {})
-      : outer_(outer), length_(length), inner_(inner), formula_(formula) {}
+  Kernel(int64_t length, int64_t inner, Formula formula = {})
+      : length_(length), inner_(inner), formula_(formula) {}
 
   void operator()(const Run& run, const T* x, T* y) const {
     if (inner_ > 1) {
@@ -132,7 +134,7 @@ class Kernel {
   static constexpr int64_t short_row = 24;
 
   void rows(const Run& run, const T* x, T* y) const {
-    run.parallel_for(outer_, length_ * Formula::cost, [&](int64_t begin, int64_t end) {
+    run.parallel_for(run.row_count(), length_ * Formula::cost, [&](int64_t begin, int64_t end) {
       vectorized(run.isa(), [=, length = length_, formula = formula_] {
         for (int64_t row = begin; row < end; ++row)
           formula(Lines<T, Row>{{length}}, x + (row * length), y + (row * length));
@@ -149,7 +151,7 @@ class Kernel {
   void columns(const Run& run, const T* x, T* y) const {
     const int64_t tiles = inner_ / tile;
     run.parallel_for(
-        outer_ * tiles, tile * length_ * Formula::cost, [&](int64_t begin, int64_t end) {
+        run.row_count() * tiles, tile * length_ * Formula::cost, [&](int64_t begin, int64_t end) {
           for (int64_t item = begin; item < end; ++item) {
             const int64_t slab = item / tiles * length_ * inner_;
             const int64_t first = slab + (item % tiles * tile);
@@ -163,13 +165,14 @@ class Kernel {
 
   /// Turns rows into columns, a tile at a time.
   void short_rows(const Run& run, const T* x, T* y) const {
-    const int64_t tiles = (outer_ + tile - 1) / tile;
+    const int64_t outer = run.row_count();
+    const int64_t tiles = (outer + tile - 1) / tile;
     const int64_t length = length_;
     run.parallel_for(tiles, 2 * tile * length * Formula::cost, [&](int64_t begin, int64_t end) {
       alignas(64) T in[short_row * tile]{};
       alignas(64) T out[short_row * tile];
       for (int64_t first = begin * tile; first < end * tile; first += tile) {
-        const int64_t count = std::min(tile, outer_ - first);
+        const int64_t count = std::min(tile, outer - first);
         transpose(x + (first * length), length, in, tile, count, length);
         one_tile(run.isa(), tile, in, out);
         transpose(out, tile, y + (first * length), length, length, count);
@@ -185,15 +188,19 @@ class Kernel {
         to[(column * to_pitch) + row] = from[(row * from_pitch) + column];
   }
 
-  int64_t outer_, length_, inner_;
+  int64_t length_, inner_;
   [[no_unique_address]] Formula formula_;
 };
 
 /// Applies Formula to each line of x, a line being all that `axes` span; they are as
 /// `normalize_axes` gives them. The result has the `compute_type` of x.
 template <class Formula>
-OPDOCK_PREPARING Value apply(const Call& call, const Value& x, const Shape& axes,
+OPDOCK_PREPARING Value apply(const Call& call, const Value& given, Shape axes,
                              Formula formula = {}) {
+  const MemoryOrder order(given);
+  const Value x = order.applied(given);
+  for (int64_t& axis : axes) axis = order.place_of(axis);
+  axes = normalize_axes(axes, axes.empty() ? 0 : x.rank());
   const int64_t count = std::ssize(axes);
   const int64_t after = count == 0 ? x.rank() : axes.back() + 1;
   const int64_t trailing = element_count(x.shape(), after);
@@ -204,14 +211,14 @@ OPDOCK_PREPARING Value apply(const Call& call, const Value& x, const Shape& axes
   for (int64_t k = count - 1; k >= 0; --k) moved = moved.move_axis(axes[k], end - count + k);
   const Shape shape = moved.shape();
   Value y = call.allocate(compute_type(x.dtype()), shape);
+  const Shape folded{element_count(shape, 0, end - count), element_count(shape, end - count, end),
+                     element_count(shape, end)};
   dispatch<Floats>(x.dtype(), [&]<class T>() {
-    call.run({moved}, {y},
-             Kernel<Formula, T>(element_count(shape, 0, end - count),
-                                element_count(shape, end - count, end), element_count(shape, end),
-                                formula));
+    call.run_rows({moved.as(y.dtype()).reshape(folded)}, {y.reshape(folded)},
+                  Kernel<Formula, T>(folded[1], folded[2], formula));
   });
   for (int64_t k = 0; k < count; ++k) y = y.move_axis(end - count + k, axes[k]);
-  return y;
+  return order.undone(y);
 }
 
 }  // namespace opdock::lines

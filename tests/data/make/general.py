@@ -46,6 +46,25 @@ def add_convolutions() -> None:
     cases.error("convolution", [x.numpy(), w.numpy()], "wrong channels", attributes={"groups": 2})
 
 
+def add_integer_products() -> None:
+    draws = np.random.default_rng(16)
+
+    def octets(dtype: str, *shape: int) -> Any:
+        return draws.integers(0, 256, shape).astype("uint8").view(dtype)
+
+    for first, second in ("uint8", "int8"), ("int8", "uint8"):
+        a, b, x, y = octets(first, 2, 3, 7), octets(second, 7, 5), octets(first, 1), octets(second, 5)
+        cases.add("integer_matmul", [a, b, x, y], (a.astype("int32") - x) @ (b.astype("int32") - y))
+        images, w = octets(first, 1, 3, 4, 5), octets(second, 5, 3, 2, 3)
+        sums = functional.conv2d(torch.tensor(images - x.astype(float)),
+                                 torch.tensor(w - y.astype(float).reshape(5, 1, 1, 1)),
+                                 stride=(2, 1), padding=(1, 2))
+        cases.add("integer_convolution", [images, w, x, y], sums.numpy().astype("int32"),
+                  attributes={"strides": [2, 1], "pads": [1, 2, 1, 2]})
+    cases.error("integer_matmul", [a, b, x, y[:3]], "wrong zero points")
+    cases.error("integer_convolution", [images.astype("int16"), w, x, y], "not bytes")
+
+
 def add_pools() -> None:
     x = torch.from_numpy(rng.permutation(60).astype("float32").reshape(1, 2, 5, 6))
     window = {"kernel": [3, 3], "strides": [2, 2], "pads": [1, 1, 1, 1], "ceil_mode": 1}
@@ -91,6 +110,7 @@ def add_others() -> None:
 
 
 add_convolutions()
+add_integer_products()
 add_pools()
 add_recurrences()
 add_others()

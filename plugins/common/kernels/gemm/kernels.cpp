@@ -16,7 +16,7 @@ using gemm::detail::Block;
 
 // A tile's sums, one row of b and one element of a fill the registers.
 constexpr int max_rows = 6;
-constexpr int max_vectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
+constexpr int max_vectors = panel_vectors;
 
 /// Where prefetching has got to, and how far it moves with each step in depth.
 struct Ahead {
@@ -49,6 +49,7 @@ void multiply_tiles(const Block<T>& block, Range rows, Ahead ahead) {
     }
 
     const T* b = block.b;
+
     for (int64_t run = 0; run < block.run_count; ++run) {
       const int64_t end = block.runs[run] + block.run_length;
       for (int64_t k = block.runs[run]; k != end; ++k) {
@@ -132,9 +133,9 @@ void multiply_column(const Block<T>& block) {
 }
 
 template <class T>
-gemm::detail::Kernel<T> choose_kernel(int64_t n) {
-  if (n == 1) return {&multiply_column<T>, {1, 1}};
-  return {&multiply_block<T>, {max_vectors * lanes<T>, lanes<T>}};
+gemm::detail::Kernel<T> choose_kernel(Isa isa, int64_t n) {
+  if (n == 1) return {isa, &multiply_column<T>, {1, 1}};
+  return {isa, &multiply_block<T>, {max_vectors * lanes<T>, lanes<T>}};
 }
 
 }  // namespace
@@ -147,9 +148,9 @@ namespace opdock::gemm::detail {
 template <class T>
 Kernel<T> kernel_for(Isa isa, int64_t n) {
   if constexpr (std::integral<T>) {
-    return N_SCALAR::choose_kernel<T>(n);
+    return N_SCALAR::choose_kernel<T>(isa, n);
   } else {
-    return OPDOCK_FOR_ISA(isa, choose_kernel<T>(n));
+    return OPDOCK_FOR_ISA(isa, choose_kernel<T>(isa, n));
   }
 }
 

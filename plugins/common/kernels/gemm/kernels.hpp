@@ -37,9 +37,40 @@ struct Panels {
   int64_t width, lanes;  ///< Powers of two.
 };
 
+/// A few rows times columns [first, last) of b, over its whole depth. Only b's speed matters.
+template <class T>
+struct Thin {
+  const T* a;  ///< Row i is `k` contiguous elements from `a + rows[i]`.
+  const int64_t* rows;
+  int64_t row_count, k;
+  const T* b;
+  int64_t b_stride;  ///< From row to row, if b is not packed.
+  Range columns;
+  T* c;  ///< The whole result, in which the first row starts at `position`.
+  int64_t position, c_stride;
+  bool accumulate;
+  const od_epilogue* epilogue;
+};
+
+/// With so few rows, packing b for one run would take longer than the product.
+inline constexpr int64_t few_rows = 8;
+
+/// For one row and a packed b; it reads several panels at once. T is float or double.
+template <class T>
+void multiply_row(Isa isa, const Thin<T>& thin);
+
+/// For up to `few_rows` and a row-major b.
+template <class T>
+void multiply_unpacked(Isa isa, const Thin<T>& thin);
+
+/// The most elements of a sum that are added one after another.
+template <class T>
+inline constexpr int64_t max_depth = 2560 / sizeof(T);
+
 /// The kernel for one type, instruction set and kind of b, and the layout that it reads.
 template <class T>
 struct Kernel {
+  Isa isa;
   void (*run)(const Block<T>& block);
   Panels panels;
 };

@@ -3,29 +3,18 @@
 
 #include "common/kernels/gemm.hpp"
 #include "common/kernels/gemm/blocking.hpp"
+#include "common/kernels/gemm/bytes.hpp"
 #include "common/operands/results.hpp"
 
 namespace opdock::gemm {
 namespace {
 
 using detail::Axis;
+using detail::few_rows;
 using detail::Panels;
 
 /// Integers of every width are multiplied as uint64, whose low bits are the wrapped result.
 using Computed = Types<float, double, uint64_t>;
-
-/// Axes [first, last) of a value, merged where their strides allow. There is at least one.
-OPDOCK_PREPARING std::vector<Axis> merged_axes(const Value& value, int64_t first, int64_t last) {
-  std::vector<Axis> axes;
-  for (int64_t i = first; i < last; ++i) {
-    const Axis axis{value.dim(i), value.stride(i)};
-    if (axis.size == 1) continue;
-    if (axes.empty() || axes.back().stride != axis.size * axis.stride) axes.push_back({1, 0});
-    axes.back() = {axes.back().size * axis.size, axis.stride};
-  }
-  if (axes.empty()) axes.push_back({1, 1});
-  return axes;
-}
 
 /// Packs b[batch..., depth..., n], whose first `batch` axes count matrices.
 OPDOCK_PREPARING Value pack_panels(const Call& call, const Value& b, int64_t batch, DType type,
@@ -63,89 +52,64 @@ OPDOCK_PREPARING Value pack_panels(const Call& call, const Value& b, int64_t bat
   return packed;
 }
 
-/// Where the operands of a product lie.
-struct Layout {
-  std::vector<Axis> a_matrices, b_matrices, rows, runs;
-  int64_t m, n, run_count, run_length;
-};
+OPDOCK_PREPARING int64_t rows_of(const Value& a, const Shape& batch, int64_t depth) {
+  return element_count(a.shape(), std::ssize(batch), a.rank() - depth);
+}
+
+OPDOCK_PREPARING Shape result_shape(const Value& a, const Value& b, const Shape& batch,
+                                    int64_t depth) {
+  return joined(joined(batch, subshape(a.shape(), std::ssize(batch), a.rank() - depth)),
+                {b.dim(-1)});
+}
 
 template <class T>
-void compute_cell(const Run& run, const Layout& layout, Range rows, Range columns) {
-  for (int64_t matrix = rows.first / layout.m; matrix * layout.m < rows.last; ++matrix) {
-    const int64_t top = matrix * layout.m;
-    int64_t a_offset = 0;
-    int64_t b_offset = 0;
-    detail::list_offsets(layout.a_matrices, {matrix, matrix + 1}, &a_offset);
-    detail::list_offsets(layout.b_matrices, {matrix, matrix + 1}, &b_offset);
-    detail::compute<T>({.kernel = detail::kernel_for<T>(run.isa(), layout.n),
-                        .a = run.in<T>(0) + a_offset,
-                        .rows = layout.rows,
-                        .runs = layout.runs,
-                        .run_count = layout.run_count,
-                        .run_length = layout.run_length,
-                        .b = run.in<T>(1) + b_offset,
-                        .n = layout.n,
-                        .c = run.out<T>(0),
-                        .position = top * layout.n,
-                        .c_stride = layout.n,
-                        .accumulate = false,
-                        .next = nullptr,
-                        .run = &run},
-                       {std::max(rows.first, top) - top, std::min(rows.last - top, layout.m)},
-                       columns);
+struct Multiply {
+  void operator()(const Run& run) const {
+    layout.for_each_share(run, [&](const detail::Share& share) {
+      detail::compute<T>({.kernel = detail::kernel_for<T>(run.isa(), layout.n),
+                          .a = run.in<T>(1),
+                          .a_offset = share.a_offset,
+                          .rows = layout.rows,
+                          .runs = layout.runs,
+                          .run_count = layout.run_count,
+                          .run_length = layout.run_length,
+                          .b = run.in<T>(0) + share.b_offset,
+                          .b_stride = b_stride,
+                          .n = layout.n,
+                          .c = run.out<T>(0),
+                          .position = share.position,
+                          .c_stride = layout.n,
+                          .accumulate = false,
+                          .next = nullptr,
+                          .run = &run},
+                         share.rows, share.columns);
+    });
   }
-}
 
-/// The layout of a[batch..., rows..., depth...], with `depth` such axes, and of b once packed.
-OPDOCK_PREPARING Layout layout_of(const Value& a, const Value& packed, int64_t depth, int64_t n) {
-  const int64_t batch = packed.rank() - 1;
-  const int64_t split = a.rank() - depth;
-  std::vector<Axis> runs = merged_axes(a, split, a.rank());
-  const int64_t run_length = runs.back().stride == 1 ? std::exchange(runs.back().size, 1) : 1;
-  if (runs.size() > 1 && runs.back().size == 1) runs.pop_back();
-  return {merged_axes(a, 0, batch),
-          merged_axes(packed, 0, batch),
-          merged_axes(a, batch, split),
-          runs,
-          element_count(a.shape(), batch, split),
-          n,
-          element_count(a.shape(), split) / run_length,
-          run_length};
-}
+  detail::Layout layout;
+  int64_t b_stride;
+};
 
 /// As `product`, with the blocks of the depth added up one after another.
 OPDOCK_PREPARING Value product_in_order(const Call& call, Value a, Value b, const Shape& batch,
-                                        int64_t depth) {
-  const DType type = compute_type(common_type(a.dtype(), b.dtype()));
-  require(type != DType::boolean, "does not take bool");
+                                        int64_t depth, DType type) {
   const int64_t n = b.dim(-1);
-  const Shape inner = subshape(a.shape(), std::ssize(batch), a.rank());
-  const Shape shape = joined(joined(batch, subshape(inner, 0, std::ssize(inner) - depth)), {n});
-  if (a.size() == 0 || b.size() == 0) {
-    const Value zeros = call.allocate(type, shape);
-    zeros.assign(call.constant(0.0F));
-    return zeros;
-  }
-
   const DType computed = is_float(type) ? type : DType::uint64;
-  const Value c = call.allocate(computed, shape);
+  const Value c = call.allocate(computed, result_shape(a, b, batch, depth));
   a = a.as(computed);
   if (depth > 0 && a.stride(-1) != 1 && a.dim(-1) != 1) a = a.dense();
-  a = a.broadcast(joined(batch, inner));
+  a = a.broadcast(joined(batch, subshape(a.shape(), std::ssize(batch))));
   dispatch<Computed>(computed, [&]<class T>() {
     const Panels panels = detail::kernel_for<T>(call.isa(), n).panels;
-    b = pack_panels(call, b, std::ssize(batch), computed, panels);
-    b = b.broadcast(joined(batch, {b.dim(-1)}));
-    const Layout layout = layout_of(a, b, depth, n);
-    const Grid grid(call.threads(), element_count(batch), layout.m, n,
-                    layout.run_count * layout.run_length, panels.width);
-    const auto task = [layout, grid](const Run& run) {
-      run.parallel_for(grid.cells(), Grid::cell_cost, [&](int64_t first, int64_t last) {
-        for (int64_t cell = first; cell < last; ++cell)
-          compute_cell<T>(run, layout, grid.rows(cell), grid.columns(cell));
-      });
-    };
-    call.run({a.strided(), b.strided()}, {c}, task, epilogue_flags<T>);
+    const int64_t b_bytes = element_count(b.shape(), std::ssize(batch)) * size_of(computed);
+    const bool is_in_place = depth == 1 && n > 1 && is_float(computed) && b.dtype() == computed &&
+                             b.stride(-1) == 1 && b.stride(-2) > 0 && !b.is_constant() &&
+                             rows_of(a, batch, depth) <= few_rows;
+    if (!is_in_place) b = pack_panels(call, b, std::ssize(batch), computed, panels);
+    b = b.broadcast(joined(batch, subshape(b.shape(), std::ssize(batch))));
+    const detail::Layout layout(call, a, b, std::ssize(batch), depth, n, panels.width);
+    layout.launch({b.strided()}, a, c, b_bytes, epilogue_flags<T>,
+                  Multiply<T>{layout, is_in_place ? b.stride(-2) : 0});
   });
   return c.as(type);
 }
@@ -159,24 +123,20 @@ struct AddHalves {
   }
 };
 
-/// a[batch..., rows..., depth...] times b[batch..., depth..., n]. Their batch axes broadcast.
-///
-/// It is halved, up to `halvings` times, in two cases. A long float32 sum would drift, and narrow
-/// integers would take up to eight times their memory once widened.
-OPDOCK_PREPARING Value product(const Call& call, const Value& a, const Value& b, const Shape& batch,
-                               int64_t depth, int halvings = 10) {
+/// As `product`, but halved, up to `halvings` times, in two cases. A long float32 sum would drift,
+/// and narrow integers would take up to eight times their memory once widened.
+OPDOCK_PREPARING Value product_by_halves(const Call& call, const Value& a, const Value& b,
+                                         const Shape& batch, int64_t depth, int halvings = 10) {
   constexpr int64_t longest_sum = 1 << 15;
   constexpr int64_t most_widened = 1 << 19;
   const DType type = compute_type(common_type(a.dtype(), b.dtype()));
   const int64_t first_summed = a.rank() - depth;
-  const Shape shape =
-      joined(joined(batch, subshape(a.shape(), std::ssize(batch), first_summed)), {b.dim(-1)});
+  const Shape shape = result_shape(a, b, batch, depth);
   const bool drifts =
       type == DType::float32 && element_count(a.shape(), first_summed) > longest_sum;
   const bool swells = is_integer(type) && size_of(type) < 8 &&
                       std::max({a.size(), b.size(), element_count(shape)}) > most_widened;
-  if (halvings == 0 || a.size() == 0 || b.size() == 0 || !(drifts || swells))
-    return product_in_order(call, a, b, batch, depth);
+  if (halvings == 0 || !(drifts || swells)) return product_in_order(call, a, b, batch, depth, type);
 
   // The longest axis that may be cut: one of the depth, or else one of the result.
   const Shape sizes = joined(subshape(a.shape(), first_summed, a.rank()), drifts ? Shape{} : shape);
@@ -187,8 +147,8 @@ OPDOCK_PREPARING Value product(const Call& call, const Value& a, const Value& b,
   };
   if (longest < depth) {
     const auto part = [&](Range half) {
-      return product(call, cut(a, first_summed + longest, half), cut(b, longest - depth - 1, half),
-                     batch, depth, halvings - 1);
+      return product_by_halves(call, cut(a, first_summed + longest, half),
+                               cut(b, longest - depth - 1, half), batch, depth, halvings - 1);
     };
     const Value front = part(halves[0]);
     const Value back = part(halves[1]);
@@ -204,10 +164,60 @@ OPDOCK_PREPARING Value product(const Call& call, const Value& a, const Value& b,
     if (is_batch) fewer[axis] = half.size();
     const Value right = is_batch ? cut(b, axis, half) : is_columns ? cut(b, -1, half) : b;
     cut(c, axis, half)
-        .assign(
-            product(call, is_columns ? a : cut(a, axis, half), right, fewer, depth, halvings - 1));
+        .assign(product_by_halves(call, is_columns ? a : cut(a, axis, half), right, fewer, depth,
+                                  halvings - 1));
   }
   return c;
+}
+
+/// a[batch..., rows..., depth...] times b[batch..., depth..., n]. Their batch axes broadcast.
+OPDOCK_PREPARING Value product(const Call& call, const Value& a, const Value& b, const Shape& batch,
+                               int64_t depth, const Quantisation* quantisation = nullptr) {
+  const DType type =
+      quantisation != nullptr ? DType::int32 : compute_type(common_type(a.dtype(), b.dtype()));
+  require(type != DType::boolean, "does not take bool");
+  const Shape shape = result_shape(a, b, batch, depth);
+  if (a.size() == 0 || b.size() == 0) {
+    const Value zeros = call.allocate(type, shape);
+    zeros.assign(call.constant(0.0F));
+    return zeros;
+  }
+  if (quantisation != nullptr) return detail::byte_product(call, a, b, batch, depth, *quantisation);
+  if (is_byte(type) && a.dtype() == b.dtype()) {
+    const Value zero = call.constant(int32_t{0});
+    return detail::byte_product(call, a, b, batch, depth, {zero, zero}).as(type);
+  }
+  // Columns that are each contiguous serve, unpacked, as the rows of the transposed product.
+  const int64_t m = rows_of(a, batch, depth);
+  if (depth == 1 && m <= few_rows && m < b.dim(-1) && b.stride(-2) == 1 && !b.is_constant()) {
+    const Value rows = a.reshape(joined(subshape(a.shape(), 0, std::ssize(batch)), {m, a.dim(-1)}));
+    return product_by_halves(call, b.move_axis(-1, -2), rows.move_axis(-1, -2), batch, 1)
+        .move_axis(-1, -2)
+        .reshape(shape);
+  }
+  return product_by_halves(call, a, b, batch, depth);
+}
+
+/// a[batch..., m, k] times b[batch..., k, n]. Rows that share a matrix of b make one tall matrix,
+/// as when several heads attend to the same keys, even if a reshape has copied those for each.
+OPDOCK_PREPARING Value batched_product(const Call& call, Value a, Value b,
+                                       const Quantisation* quantisation) {
+  const auto batch_of = [](const Value& x) { return subshape(x.shape(), 0, x.rank() - 2); };
+  const Shape shape = joined(broadcast_shapes(batch_of(a), batch_of(b)), {a.dim(-2), b.dim(-1)});
+  if (const std::vector<Value> uncopied = b.unmap(0);
+      !uncopied.empty() && batch_of(a) == batch_of(b) && uncopied[0].dim(-1) == b.dim(-1) &&
+      uncopied[0].dim(-2) == b.dim(-2)) {
+    b = uncopied[0];
+    a = a.reshape(joined(batch_of(b), {a.dim(-2), a.dim(-1)}));
+  }
+  Shape batch = broadcast_shapes(batch_of(a), batch_of(b));
+  for (int64_t axis = 0; axis < std::ssize(batch); ++axis)
+    if (b.stride(axis) == 0 && b.dim(axis) > 1 && a.dim(axis) > 1) b = b.slice(axis, 0, 1);
+  while (!batch.empty() && b.dim(std::ssize(batch) - 1) == 1) batch.pop_back();
+  b = b.reshape(joined(subshape(b.shape(), 0, std::ssize(batch)), {b.dim(-2), b.dim(-1)}));
+  return (batch.empty() ? contract(call, a, b, 1, quantisation)
+                        : product(call, a, b, batch, 1, quantisation))
+      .reshape(shape);
 }
 
 /// With leading axes of size 1, up to `rank`.
@@ -217,17 +227,17 @@ Value with_rank(const Value& value, int64_t rank) {
 
 }  // namespace
 
-OPDOCK_PREPARING Value contract(const Call& call, const Value& a, const Value& b, int64_t axes) {
+OPDOCK_PREPARING Value contract(const Call& call, const Value& a, const Value& b, int64_t axes,
+                                const Quantisation* quantisation) {
   require(axes >= 0 && axes <= a.rank() && axes <= b.rank() &&
               subshape(a.shape(), a.rank() - axes, a.rank()) == subshape(b.shape(), 0, axes),
           "the last {} axes of {} do not match the first of {}", axes, a.shape(), b.shape());
   const Shape columns = subshape(b.shape(), axes, b.rank());
   const Shape shape = joined(subshape(a.shape(), 0, a.rank() - axes), columns);
   const Value flat = b.reshape(joined(subshape(b.shape(), 0, axes), {element_count(columns)}));
-  // A single row times columns that are each contiguous is quicker the other way round, unpacked.
-  if (axes == 1 && a.size() > 0 && a.size() == a.dim(-1) && flat.stride(0) == 1)
-    return product(call, flat.permute({1, 0}), a.reshape({a.size(), 1}), {}, 1).reshape(shape);
-  return product(call, a, flat, {}, axes).reshape(shape);
+  if (const std::optional<QuantisedFactors> bytes = quantised_factors(call, a, flat))
+    return product(call, bytes->a, bytes->b, {}, axes, &bytes->quantisation).reshape(shape);
+  return product(call, a, flat, {}, axes, quantisation).reshape(shape);
 }
 
 OPDOCK_PREPARING Value contract_each(const Call& call, const Value& a, const Value& b,
@@ -235,24 +245,18 @@ OPDOCK_PREPARING Value contract_each(const Call& call, const Value& a, const Val
   return product(call, a, b, {a.dim(0)}, axes);
 }
 
-OPDOCK_PREPARING Value matmul(const Call& call, Value a, Value b) {
+OPDOCK_PREPARING Value matmul(const Call& call, const Value& a, const Value& b,
+                              const Quantisation* quantisation) {
   require(a.rank() > 0 && b.rank() > 0, "cannot multiply {} by {}: neither may have rank 0",
           a.shape(), b.shape());
   const int64_t b_rows = b.dim(b.rank() > 1 ? -2 : 0);
   require(a.dim(-1) == b_rows, "cannot multiply {} by {}: the inner sizes are {} and {}", a.shape(),
           b.shape(), a.dim(-1), b_rows);
-  if (b.rank() <= 2) return contract(call, a, b, 1);
+  if (b.rank() <= 2) return contract(call, a, b, 1, quantisation);
 
   const int64_t rank = std::max(a.rank(), b.rank());
-  const bool is_vector = a.rank() == 1;
-  a = with_rank(a, rank);
-  b = with_rank(b, rank);
-  const Shape batch =
-      broadcast_shapes(subshape(a.shape(), 0, rank - 2), subshape(b.shape(), 0, rank - 2));
-  const Value c = element_count(b.shape(), 0, rank - 2) == 1
-                      ? contract(call, a, b.reshape({b_rows, b.dim(-1)}), 1)
-                      : product(call, a, b, batch, 1);
-  return is_vector ? c.reshape(joined(batch, {b.dim(-1)})) : c;
+  const Value c = batched_product(call, with_rank(a, rank), with_rank(b, rank), quantisation);
+  return a.rank() == 1 ? c.reshape(joined(subshape(c.shape(), 0, rank - 2), {b.dim(-1)})) : c;
 }
 
 OPDOCK_PREPARING Value pack(const Call& call, const Value& b) {
@@ -269,11 +273,13 @@ void multiply(Isa isa, const Product<T>& product, int64_t first, int64_t last) {
   const Axis runs[] = {{1, 0}};
   detail::compute<T>({.kernel = detail::kernel_for<T>(isa, product.n),
                       .a = product.a,
+                      .a_offset = 0,
                       .rows = rows,
                       .runs = runs,
                       .run_count = 1,
                       .run_length = product.k,
                       .b = product.b,
+                      .b_stride = 0,
                       .n = product.n,
                       .c = product.c,
                       .position = 0,
