@@ -27,6 +27,10 @@ bool winograd_pays(const Value& x, const Value& weights, const Window& window);
 /// The same as `direct` for 3 x 3 kernels, with a quarter of the multiplications.
 Value winograd(const Call& call, const Value& x, const Value& weights, const Window& window);
 
+/// The same two for kernels that extend along one axis, with about half of the multiplications.
+bool winograd_line_pays(const Value& x, const Value& weights, const Window& window);
+Value winograd_line(const Call& call, const Value& x, const Value& weights, const Window& window);
+
 /// Whichever of those is quickest, of the ones that the call allows.
 Value dense(const Call& call, const Value& x, const Value& weights, const Window& window);
 

@@ -68,8 +68,11 @@ OPDOCK_PREPARING Value dense(const Call& call, const Value& x, const Value& weig
                              const Window& window) {
   if (const auto bytes = gemm::quantised_factors(call, x, weights))
     return direct_on_bytes(call, *bytes, window);
-  const bool is_rewritten = !call.as_written() && winograd_pays(x, weights, window);
-  return (is_rewritten ? winograd : direct)(call, x, weights, window);
+  const auto algorithm = call.as_written()                        ? direct
+                         : winograd_pays(x, weights, window)      ? winograd
+                         : winograd_line_pays(x, weights, window) ? winograd_line
+                                                                  : direct;
+  return algorithm(call, x, weights, window);
 }
 
 OPDOCK_PREPARING Value absorb_padding(const Value& images, const ImageLayout& layout,

@@ -5,12 +5,6 @@
 namespace opdock::conv {
 namespace {
 
-/// How far a tile's peak may exceed the peak that an output reads, which is also the factor by
-/// which that output's rounding error may grow.
-constexpr float most_uneven = 32;
-
-/// Beyond this peak, with the least gain, the transforms could overflow.
-constexpr float largest_peak = 0x1p96F;
 constexpr float least_gain = 0x1p-24F;
 
 /// How far the weights of one tap may exceed those of another. An output whose large tap falls on
@@ -20,8 +14,9 @@ constexpr float most_uneven_taps = 1024;
 }  // namespace
 
 OPDOCK_PREPARING Value channel_gains(const Call& call, const Value& weights) {
-  const int64_t inputs = weights.dim(2);
-  const int64_t outputs = weights.dim(3);
+  const int64_t inputs = weights.dim(-2);
+  const int64_t outputs = weights.dim(-1);
+  const int64_t taps = weights.size() / inputs / outputs;
   const Value gains = call.allocate(DType::float32, {inputs});
   const Value ones = call.constant(1.0F).broadcast({outputs});
   call.run({weights, ones}, {gains, call.allocate(DType::float32, {inputs})},
@@ -29,7 +24,7 @@ OPDOCK_PREPARING Value channel_gains(const Call& call, const Value& weights) {
              std::fill_n(gain, inputs, least_gain);
              float weakest = HUGE_VALF;
              float strongest = 0;
-             for (int tap = 0; tap < 9; ++tap, w += inputs * outputs) {
+             for (int64_t tap = 0; tap < taps; ++tap, w += inputs * outputs) {
                measure_pixels(run.isa(), w, unit, outputs, {peaks, peaks + inputs});
                for (int64_t c = 0; c < inputs; ++c) gain[c] = std::max(gain[c], peaks[c]);
                const float peak = *std::max_element(peaks, peaks + inputs);
@@ -39,6 +34,19 @@ OPDOCK_PREPARING Value channel_gains(const Call& call, const Value& weights) {
              if (strongest > most_uneven_taps * weakest) std::fill_n(gain, inputs, HUGE_VALF);
            });
   return gains;
+}
+
+OPDOCK_PREPARING Value pixel_peaks(const Call& call, const Value& x, const Value& gains) {
+  const int64_t channels = x.dim(-1);
+  const Value peaks = call.allocate(DType::float32, {x.size() / channels});
+  const auto measure = [=](const Run& run, const float* gain, const float* pixels, float* out) {
+    run.parallel_for(run.row_count(), channels, [&](int64_t first, int64_t last) {
+      measure_pixels(run.isa(), pixels + (first * channels), gain, channels,
+                     {out + first, out + last});
+    });
+  };
+  call.run_rows({gains, x.reshape({peaks.size(), channels})}, {peaks}, measure, {.whole_reads = 1});
+  return peaks;
 }
 
 BandPeaks::BandPeaks(Isa isa, const Images& images, float* room)

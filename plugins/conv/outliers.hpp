@@ -7,9 +7,19 @@
 
 namespace opdock::conv {
 
-/// The largest of some 3 x 3 weights on each input channel, so that one channel's unit cannot hide
+/// How far a tile's peak may exceed the peak that an output reads, which is also the factor by
+/// which that output's rounding error may grow.
+inline constexpr float most_uneven = 32;
+
+/// Beyond this peak, with the least gain, the transforms could overflow.
+inline constexpr float largest_peak = 0x1p96F;
+
+/// The largest of some weights on each input channel, so that one channel's unit cannot hide
 /// another's outlier. All are infinite, which rules out every tile, if the taps are uneven.
 Value channel_gains(const Call& call, const Value& weights);
+
+/// The peak of each pixel of dense images.
+Value pixel_peaks(const Call& call, const Value& x, const Value& gains);
 
 /// The peaks under one row of tiles, with 0 in the padding. Pixels are measured just before their
 /// tiles are read, so that they are fetched from memory only once.

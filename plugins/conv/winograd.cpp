@@ -1,9 +1,8 @@
 #include "conv/winograd.hpp"
 
-#include "common/kernels/epilogue.hpp"
-#include "common/kernels/gemm.hpp"
 #include "conv/algorithms.hpp"
 #include "conv/outliers.hpp"
+#include "conv/spectra.hpp"
 
 namespace opdock::conv {
 namespace {
@@ -77,7 +76,9 @@ class Winograd {
               convolve_directly(run, tile, taps, own + (held_tiles() * tile_size()), channels);
             }
           }
-          if (count > 0) multiply(run, count, kernels, own, channels);
+          if (count > 0)
+            multiply_points(run, {count, tile_points, pitch_, inputs_, outputs_, kernel_size_},
+                            kernels, own, channels);
           for (int64_t i = 0; i < count; ++i) {
             transform_output(run.isa(), {own + (i * tile_size()), pitch_}, channels, targets[i]);
             activate_tile(run, targets[i], channels);
@@ -134,23 +135,6 @@ class Winograd {
     return tile;
   }
 
-  void multiply(const Run& run, int64_t tiles, const float* kernels, float* spectra,
-                Range columns) const {
-    for (int64_t point = 0; point < tile_points; ++point) {
-      const gemm::Product<float> product{
-          .m = tiles,
-          .n = outputs_,
-          .k = inputs_,
-          .a = spectra + ((point + 1) * pitch_),
-          .a_stride = tile_size(),
-          .b = kernels + (point * kernel_size_),
-          .c = spectra + (point * pitch_),
-          .c_stride = tile_size(),
-          .next = kernels + ((point + 1) % tile_points * kernel_size_)};
-      gemm::multiply(run.isa(), product, columns.first, columns.last);
-    }
-  }
-
   /// With the pixels in one run, each tap is one product from its own place in it. The outputs then
   /// lie in rows of `tile_input`, whose last two are of no use.
   void convolve_directly(const Run& run, const Tile& tile, const float* taps, float* pixels,
@@ -175,12 +159,6 @@ class Winograd {
     activate_tile(run, tile.target, channels);
   }
 
-  void activate_tile(const Run& run, const TileTarget& target, Range channels) const {
-    for (int64_t row = 0; row < target.rows; ++row)
-      activate(run, target.y + target.position + (row * target.row_pitch) + channels.first,
-               target.columns, channels.size(), outputs_);
-  }
-
   WindowAxis down_, across_;
   int64_t inputs_, outputs_, kernel_size_, pitch_;
   Grid grid_;
@@ -199,10 +177,9 @@ bool winograd_pays(const Value& x, const Value& weights, const Window& window) {
   }
   const double inputs = weights.dim(-2);
   const double outputs = weights.dim(-1);
-  // The transformed kernels are four times as large, which is too much memory for the widest.
-  constexpr double max_bytes = 12 << 20;
+
   const double size = tile_points * inputs * outputs;
-  if (std::min(inputs, outputs) < 16 || size * sizeof(float) > max_bytes) return false;
+  if (std::min(inputs, outputs) < 16 || size * sizeof(float) > most_transformed_bytes) return false;
   // In multiplications: the products, fetching the kernels, and the tiles' transforms.
   const double cost = (size * (tiles + 8)) + (300 * tiles * (inputs + outputs));
   return cost < 0.8 * pixels * 9 * inputs * outputs;

@@ -34,34 +34,64 @@ OPDOCK_PREPARING Value mask_bias(const Value& mask, const Value& scores) {
       "pad", {bias, call.constant(widths, {bias.rank(), 2}), number_like(scores, -HUGE_VAL)});
 }
 
-/// Which keys a query may see by their positions alone, if not all.
-OPDOCK_PREPARING std::optional<Value> visible_keys(const Call& call, const Value& scores) {
+/// The keys [first, last) that each query may see by their positions alone. Unlike a matrix of
+/// flags, they take no more room than the queries do.
+struct VisibleKeys {
+  Value first, last;
+};
+
+/// Nothing if each sees all.
+OPDOCK_PREPARING std::optional<VisibleKeys> visible_keys(const Call& call, const Value& scores) {
   const int64_t queries = scores.dim(2);
+  const int64_t keys = scores.dim(3);
   const int64_t left = integer(call, "left_window_size");
   const int64_t right = flag(call, "is_causal") ? 0 : integer(call, "right_window_size");
-  const std::optional<Value> lengths = call.optional_input(6);
-  if (left < 0 && right < 0 && !lengths) return std::nullopt;
+  const std::optional<Value> given = call.optional_input(6);
+  if (left < 0 && right < 0 && !given) return std::nullopt;
+  require(keys <= std::numeric_limits<int32_t>::max(), "cannot mask as many as {} keys", keys);
+  const Value lengths = given
+                            ? placed_at(expect_shape(*given, {scores.dim(0)}, "the lengths"), 0, 4)
+                            : call.constant(keys);
   // The queries are the last of the true keys, or else those that follow the past.
-  const int64_t has_lengths = lengths ? 1 : 0;
+  const int64_t has_lengths = given ? 1 : 0;
   const int64_t past = call.optional_input(4) ? call.input(4).dim(2) : 0;
-  const auto is_visible = [=, keys = scores.dim(3)](int64_t query, int64_t key, int64_t length) {
-    require(length >= 0 && length <= keys, "a length must be from 0 to {}, but is {}", keys,
-            length);
-    const int64_t behind = query + (has_lengths != 0 ? length - queries : past) - key;
-    return key < length && (left < 0 || behind <= left) && (right < 0 || -behind <= right);
+  const auto edge = [&](int64_t offset) {
+    const auto at = [=](int64_t query, int64_t length) {
+      require(length >= 0 && length <= keys, "a length must be from 0 to {}, but is {}", keys,
+              length);
+      return std::clamp<int64_t>(query + (has_lengths != 0 ? length - queries : past) + offset, 0,
+                                 length);
+    };
+    return map<int32_t(int64_t, int64_t)>(at, positions(call, queries, 0, 2), lengths);
   };
-  return map<bool(int64_t, int64_t, int64_t)>(
-      is_visible, positions(call, queries, 0, 2), positions(call, scores.dim(3)),
-      lengths ? placed_at(expect_shape(*lengths, {scores.dim(0)}, "the lengths"), 0, 4)
-              : call.constant(scores.dim(3)));
+  const auto reach = [&](int64_t window) {
+    return window < 0 ? queries + keys : std::min(window, queries + keys);
+  };
+  return VisibleKeys{edge(-reach(left)), edge(reach(right) + 1)};
 }
 
-OPDOCK_PREPARING std::optional<Value> attention_bias(const Call& call, const Value& scores) {
-  std::optional<Value> bias;
-  if (call.optional_input(3)) bias = mask_bias(call.input(3), scores);
-  if (const std::optional<Value> visible = visible_keys(call, scores))
-    bias = bias ? call.invoke("add", {bias, as_bias(*visible, scores)}) : as_bias(*visible, scores);
-  return bias;
+/// x, plus -inf for the keys that are not visible.
+OPDOCK_PREPARING Value hidden(const Value& x, const VisibleKeys& visible, int64_t keys) {
+  return dispatch<Floats>(x.dtype(), [&]<class T>() {
+    const auto hide = [](T score, int32_t key, int32_t first, int32_t last) {
+      return score + (key >= first && key < last ? 0 : -std::numeric_limits<T>::infinity());
+    };
+    return map<T(T, int32_t, int32_t, int32_t)>(hide, x, positions(Call(x.call()), keys),
+                                                visible.first, visible.last);
+  });
+}
+
+/// For each query, -inf if all its keys are masked. Nothing if none can be.
+OPDOCK_PREPARING std::optional<Value> greatest_bias(const std::optional<Value>& bias,
+                                                    const std::optional<VisibleKeys>& visible,
+                                                    const Value& scores) {
+  const Call call(scores.call());
+  if (visible && !bias)
+    return as_bias(map<bool(int32_t, int32_t)>(std::less<>{}, visible->first, visible->last),
+                   scores);
+  if (!bias || (bias->rank() == 0 && !visible)) return std::nullopt;
+  return call.invoke("reduce_max", visible ? hidden(*bias, *visible, scores.dim(3)) : *bias,
+                     {.axes = {-1}, .keep_dims = true});
 }
 
 struct SoftCap {
@@ -97,23 +127,26 @@ OPDOCK_PREPARING void attention(const Call& call) {
                            .reshape(joined(rows, {k.dim(2)}));
   const double cap = real(call, "softcap");
   const Value capped = cap > 0 ? map<Floats>(SoftCap{cap}, scores) : scores;
-  const std::optional<Value> bias = attention_bias(call, scores);
-  const Value biased =
-      bias ? call.invoke("add", {capped, bias->broadcast(scores.shape())}) : capped;
+  const std::optional<Value> bias =
+      call.optional_input(3) ? std::optional(mask_bias(call.input(3), scores)) : std::nullopt;
+  const std::optional<VisibleKeys> visible = visible_keys(call, scores);
+  Value biased = bias ? call.invoke("add", {capped, bias->broadcast(scores.shape())}) : capped;
+  if (visible) biased = hidden(biased, *visible, k.dim(2));
   const bool is_wider = named_type(call, "softmax_precision", type) == DType::float64;
-  Value weights =
+  const Value weights =
       call.invoke("softmax", is_wider ? biased.as(DType::float64) : biased).as(q.dtype());
-  if (bias && bias->rank() > 0)
-    weights = map<Floats>(UnlessMasked{}, weights,
-                          call.invoke("reduce_max", *bias, {.axes = {-1}, .keep_dims = true}));
-  const Value y =
-      product(weights.reshape(joined(tall, {k.dim(2)})), v).reshape(joined(rows, {v.dim(3)}));
+  const std::optional<Value> greatest = greatest_bias(bias, visible, scores);
+  const auto unless_masked = [&](const Value& x) {
+    return greatest ? map<Floats>(UnlessMasked{}, x, *greatest) : x;
+  };
+  const Value y = unless_masked(
+      product(weights.reshape(joined(tall, {k.dim(2)})), v).reshape(joined(rows, {v.dim(3)})));
   call.result((call.input(0).rank() == 3 ? merged_heads(y) : y).as(type));
   call.result(k);
   call.result(v);
   const int64_t stage = integer(call, "qk_matmul_output_mode");
   require(stage >= 0 && stage <= 3, "qk_matmul_output_mode must be from 0 to 3, but is {}", stage);
-  call.result(std::array{scores, capped, biased, weights}[stage].as(type));
+  call.result(std::array{scores, capped, biased, unless_masked(weights)}[stage].as(type));
 }
 
 /// One coordinate of a turned pair.
