@@ -7,6 +7,7 @@
 #include "engine/host_call.hpp"
 #include "engine/rewrites.hpp"
 #include "registry/callees.hpp"
+#include "tensor/memory.hpp"
 
 namespace opdock::detail {
 namespace {
@@ -25,6 +26,17 @@ std::vector<const View*> spread(const std::vector<View>& present, const Shape& a
   for (size_t position = 0, next = 0; position < inputs.size(); ++position)
     if (!is_absent[position]) inputs[position] = &present[next++];
   return inputs;
+}
+
+/// Names the op of a result that is over the limit by itself.
+void check_results(const Work& work, int64_t most_bytes) {
+  for (const Step& step : work.steps)
+    for (const View& write : step.writes) try {
+        check_memory(work.buffers[write.buffer].extent.high, most_bytes);
+      } catch (const Error& error) {
+        if (step.origins.empty()) throw;
+        step.origins.back()->fail(error.what());
+      }
 }
 
 }  // namespace
@@ -201,6 +213,7 @@ Program Builder::finish(const std::vector<Export>& exports) {
     tile_steps(work_, options_.target.threads);
     std::erase_if(work_.steps, [](const Step& step) { return step.kind == Step::Kind::none; });
   }
+  check_results(work_, options_.most_bytes);
   Program program(work_, std::move(interface_), std::move(results), options_.target);
   check_memory(constant_bytes() + program.workspace_bytes(), options_.most_bytes);
   return program;

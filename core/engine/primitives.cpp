@@ -35,6 +35,13 @@ View without_repeats(View view) {
 
 bool repeats(const View& view) { return without_repeats(view).shape != view.shape; }
 
+/// A value may take far less memory than it has elements, if it is a view, or is made a tile at a
+/// time. It still takes time, so the memory limit bounds it, though loosely.
+void check_reach(int64_t bytes, int64_t most_bytes) {
+  constexpr int64_t leeway = 256;
+  if (bytes / leeway > most_bytes) check_memory(bytes, most_bytes);
+}
+
 /// Makes `inputs` the step's reads, each once, and returns their slots.
 SlotList take_reads(Step& step, std::vector<View> inputs, const Dims& shape) {
   ensure(inputs.size() <= OD_MAX_OPERANDS, "a kernel has {} inputs, over the limit of {}",
@@ -122,7 +129,7 @@ Tensor Builder::scratch(int64_t bytes) {
 View Builder::allocate(DType dtype, const Dims& shape, const View* model) {
   Buffer buffer;
   buffer.extent.high = checked_size(dtype, shape) * size_of(dtype);
-  check_memory(buffer.extent.high, options_.most_bytes);
+  check_reach(buffer.extent.high, options_.most_bytes);
   Dims strides = row_major_strides(shape);
   if (model != nullptr && !is_row_major(model->shape, model->strides)) {
     Dims moving = memory_order(model->strides);
@@ -141,10 +148,7 @@ View Builder::allocate(DType dtype, const Dims& shape, const View* model) {
 View Builder::view(const View& value, int64_t offset, DType dtype, Dims shape, Dims strides) const {
   const int64_t size = checked_size(dtype, shape);
   View view = normalized({value.buffer, 0, dtype, std::move(shape), std::move(strides)});
-  // The limit also bounds the time that reading a view takes. Windows may overlap this many times.
-  constexpr int64_t most_taps = 256;
-  if (const int64_t most = std::max(options_.most_bytes, value.bytes()); view.bytes() > most)
-    check_memory(view.bytes() / (repeats(view) ? 1 : most_taps), most);
+  check_reach(view.bytes(), std::max(options_.most_bytes, value.bytes()));
   if (size == 0) return view;
   const Buffer& buffer = work_.buffers[value.buffer];
   const Extent reach = extent_of(dtype, view.shape, view.strides);

@@ -3,9 +3,19 @@
 
 #include "common/reductions/matching.hpp"
 #include "common/reductions/reductions.hpp"
+#include "common/reductions/short_rows.hpp"
 
 namespace opdock::reductions {
 namespace {
+
+template <class Arg>
+OPDOCK_PREPARING Value arg_extreme(const Call& call) {
+  const std::optional<Value> found =
+      call.input_count() == 1
+          ? position_in_short_rows<Arg>(call.input(0), call.axes(), call.keep_dims())
+          : std::nullopt;
+  return found ? *found : fold<Numbers>(Arg{}, call);
+}
 
 /// The position of an extreme magnitude. As uint64, that of every integer is exact.
 template <bool Greatest>
@@ -39,9 +49,9 @@ OPDOCK_PLUGIN("index_reduce", "1.0", ops) {
   using namespace opdock::reductions;
   using enum Category;
   using Magnitudes = Types<float, double, uint64_t>;
-  ops.fold<ArgMax, Numbers>("arg_max", {index_reduce, 0})
+  ops.op("arg_max", {index_reduce, 0}, arg_extreme<ArgMax>)
       .doc("The first position of the greatest x, a NaN counting as -inf.");
-  ops.fold<ArgMin, Numbers>("arg_min", {index_reduce, 1})
+  ops.op("arg_min", {index_reduce, 1}, arg_extreme<ArgMin>)
       .doc("The first position of the least x, a NaN counting as inf.");
   ops.fold<ArgAbsExtreme<true>, Magnitudes>("arg_abs_max", {index_reduce, 2})
       .doc("The first position of the greatest |x|, a NaN counting as 0.");

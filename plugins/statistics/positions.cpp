@@ -1,5 +1,6 @@
 // Where the extremes are.
 #include "common/reductions/reductions.hpp"
+#include "common/reductions/short_rows.hpp"
 #include "statistics.hpp"
 
 namespace opdock::statistics {
@@ -7,6 +8,8 @@ namespace {
 
 template <class F>
 Value position(const Value& x, const Shape& axes, bool keep_dims) {
+  if (const std::optional<Value> found = reductions::position_in_short_rows<F>(x, axes, keep_dims))
+    return *found;
   const bool fits_int64 = !is_float(x.dtype()) && x.dtype() != DType::uint64;
   const Value wide = fits_int64 ? x.as(DType::int64) : x;
   return fold<Types<float, double, int64_t, uint64_t>>(F{}, wide, axes, keep_dims);

@@ -57,6 +57,31 @@ struct Wave {
   }
 };
 
+/// `math::erf` in two passes. In one, its steps depend on each other for longer than a processor
+/// looks ahead.
+struct Erf {
+  using Takes = Floats;
+  static constexpr auto doc = "The error function.";
+  static constexpr int cost = 16;
+
+  template <class T>
+  void block(Stretch stretch, T* out, const T* x) const {
+    using namespace math::detail;
+    constexpr int64_t chunk = 512;
+    alignas(64) T arguments[chunk];
+    alignas(64) T slopes[chunk];
+    for (int64_t first = 0; first < stretch.size; first += chunk) {
+      const int64_t n = std::min(stretch.size - first, chunk);
+      OPDOCK_INDEPENDENT
+      for (int64_t i = 0; i < n; ++i)
+        slopes[i] = log2_erfc_slope(arguments[i] = erf_argument(x[first + i]));
+      OPDOCK_INDEPENDENT
+      for (int64_t i = 0; i < n; ++i)
+        out[first + i] = erf_from(x[first + i], arguments[i], slopes[i]);
+    }
+  }
+};
+
 /// For float, a vectorisable formula that is exact enough and free of overflow once worked in
 /// double. For double, libm.
 template <class Formula, class Libm>
@@ -136,8 +161,7 @@ void add_elementary_functions(const Family& strict) {
   strict.add<Floats>(24, "log", "ln(x).", costing<14>([](auto x) { return math::log(x); }));
   strict.add<Floats>(44, "log1p", "ln(1 + x), accurate near 0.",
                      costing<18>([](auto x) { return math::log1p(x); }));
-  strict.add<Floats>(45, "erf", "The error function.",
-                     costing<16>([](auto x) { return math::erf(x); }));
+  strict.add<Erf>(45, "erf");
   strict.add<Floats>(50, "erfc", "1 - erf(x), accurate for large x.",
                      from_libm([](auto x) { return std::erfc(x); }));
   strict.add<Floats>(48, "rint", "The nearest integer, ties to even.",

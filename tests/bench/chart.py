@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the speed-ups that kernels.py and models.py wrote as an SVG chart, on standard output."""
+"""Draws the speed-ups that the benchmarks wrote as an SVG chart, on standard output."""
 
 import argparse
 import json
@@ -13,6 +13,9 @@ LABELS = {
     "f32/4096": "4 Ki elements", "f32/262144": "256 Ki elements", "f32/16777216": "16 Mi elements",
     "conv": "Convolutions", "matmul": "Matrix product", "resnet18": "ResNet-18, imported",
     "resnet18_api": "ResNet-18", "minilm": "MiniLM", "mobilenet": "MobileNetV2", "lstm": "LSTM",
+    "silero_vad": "Silero VAD", "magika": "Magika", "minilm_int8": "MiniLM, int8",
+    "ocr_detect": "PP-OCR, detection", "ocr_read": "PP-OCR, recognition", "resnet50": "ResNet-50",
+    "piper": "Piper", "whisper_encoder": "Whisper's encoder", "smollm2": "SmolLM2, one token",
 }
 INK = "#777f8a"  # Mid-tones, which show on white and on black.
 COLOURS = ("#2f81f7", "#d9822b", "#3fa066", "#a371f7")
@@ -71,15 +74,20 @@ def draw(sections: dict[str, list[Row]], footnote: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("real", type=Path, help="from real_models.py --json")
     parser.add_argument("kernels", type=Path, help="from kernels.py --json")
     parser.add_argument("models", type=Path, help="from models.py --json")
     args = parser.parse_args()
-    kernels, models = (json.loads(path.read_text()) for path in (args.kernels, args.models))
+    real, kernels, models = (json.loads(path.read_text())
+                             for path in (args.real, args.kernels, args.models))
+    overall = [{**mean, "name": "Geometric mean"} for mean in real["means"]]
     peers = {peer for row in kernels["rows"] for peer in row["peers"]}
     means = [{**mean, "name": mean["group"]} for mean in kernels["means"]]
-    print(draw({f"Single ops, against the fastest of {len(peers)} libraries on each "
+    print(draw({"Published ONNX models, against the fastest of ONNX Runtime, OpenVINO and tract":
+                real["rows"] + overall,
+                f"Single ops, against the fastest of {len(peers)} libraries on each "
                 "(geometric means)": means,
-                "Whole models, against ONNX Runtime": models["rows"]},
+                "SameDiff models, against ONNX Runtime": models["rows"]},
                "Right of 1×, opdock is faster. {cpu}, {cores} cores.".format(**kernels["machine"])))
 
 

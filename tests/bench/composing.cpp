@@ -81,6 +81,30 @@ void time_chain(const char* path) {
           }));
 }
 
+struct MeanSquare {
+  template <class T>
+  T identity() const {
+    return 0;
+  }
+  float step(float sum, float x) const { return sum + (x * x); }
+  float merge(float a, float b) const { return a + b; }
+  float finish(float sum, int64_t count) const { return sum / static_cast<float>(count); }
+};
+
+void time_norm() {
+  const OpClass rms_norm = compose([](const Call& call) {
+    const Value squares = fold<Types<float>>(MeanSquare{}, call.input(0), {-1}, true);
+    const auto inverse_root = [](float v) { return 1 / std::sqrt(v + 1e-5F); };
+    return call.input(0) * map<float(float)>(inverse_root, squares) * call.input(1);
+  });
+  const OpClass layer_norm = default_registry().at("layer_norm");
+  const Tensor x = noise({4096, 4096}), gain = noise({4096}), y = noise(x.shape());
+  report(
+      "RMSNorm as a fold and maps, over layer_norm", 1.1, 1,
+      [&] { rms_norm.run_into({x, gain}, y); },
+      [&] { layer_norm.run_into({x, gain}, y, {.iargs = {1}}); });
+}
+
 /// Each length comes back only after all the others, when a graph with few plans has lost its own.
 void time_lengths(const char* path) {
   std::vector<NamedTensors> calls;
@@ -112,6 +136,7 @@ int main(int argc, char** argv) try {
   if (argc != 2 && argc != 3)
     throw Error("usage: bench_composing MULTIPLY_ADD_TANH_GRAPH [MINILM_GRAPH]");
   time_lora();
+  time_norm();
   time_chain(argv[1]);
   if (argc == 3) time_lengths(argv[2]);
 } catch (const std::exception& error) {

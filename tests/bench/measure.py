@@ -140,7 +140,9 @@ def save(path: Path | None, packages: Sequence[str], **tables: Sequence[Row]) ->
     """Writes tables as JSON, a row a line, after the machine and the peers' versions."""
     if path is None:
         return
-    machine = {"cpu": cpu_field("model name"), "cores": len(os.sched_getaffinity(0)),
+    cpu = f"{cpu_field('model name')}, family {cpu_field('cpu family')}, model {cpu_field('model')}"
+    machine = {"cpu": cpu,
+               "cores": len(os.sched_getaffinity(0)),
                "versions": {package: metadata.version(package) for package in packages}}
     parts = [f'"machine": {json.dumps(machine)}']
     for name, rows in tables.items():

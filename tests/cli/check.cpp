@@ -43,6 +43,8 @@ BOOST_AUTO_TEST_CASE(finds_each_fault_and_names_the_op) {
       {"not_affine", "is declared affine"},
       {"not_a_clamp", "is declared a clamp"},
       {"not_a_sum", "is declared a sum"},
+      {"not_its_formula", "the formula that it declares"},
+      {"mixes_rows", "for some of its rows"},
       {"crashes", crash},
       {"exits", "ends the process with status 0"},
       {"overruns_output", "writes outside"},

@@ -26,7 +26,9 @@ void run(const opdock::Graph& graph, bool fuse, int64_t unknown_size) {
     opdock::NamedTensors inputs;
     for (const opdock::GraphInput& input : graph.inputs())
       inputs[input.name] = value_for(input, unknown_size);
-    graph.run(inputs, {.fuse = fuse, .max_bytes = 1 << 20, .max_iterations = 50, .seed = 1});
+    opdock::RunOptions options{.fuse = fuse, .max_bytes = 1 << 20, .max_iterations = 50, .seed = 1};
+    options.deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+    graph.run(inputs, options);
   } catch (const opdock::Error&) {
     return;
   }

@@ -7,20 +7,6 @@
 namespace opdock::test {
 namespace {
 
-using Steps = std::vector<std::string>;
-
-/// The nodes of each step of a fused run, having checked that run against an unfused one.
-Steps fused_steps(const Graph& graph, const NamedTensors& inputs, double tolerance = 0) {
-  std::vector<StepTime> profile;
-  const NamedTensors fused = graph.run(inputs, {.profile = &profile});
-  for (const auto& [label, want] : graph.run(inputs, {.fuse = false}))
-    BOOST_TEST((tolerance == 0 ? identical(fused.at(label), want)
-                               : close(fused.at(label), want, tolerance, tolerance)));
-  Steps steps;
-  for (const StepTime& step : profile) steps.push_back(step.nodes);
-  return steps;
-}
-
 NamedTensors random_x(const Shape& shape) {
   return {{"x", random_tensor(DType::float32, shape, 1)}};
 }
@@ -87,6 +73,36 @@ BOOST_AUTO_TEST_CASE(arbitrary_chains_give_the_same_bits_fused_or_not) {
     BOOST_TEST_CONTEXT("trial " << trial) {
       BOOST_TEST(fused_steps(sketch.load(), inputs).size() < 12);
     }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(arithmetic_in_registers_gives_the_bits_of_its_kernels) {
+  const Steps binary{"add", "multiply", "subtract", "divide", "reversesubtract"};
+  const Steps unary{"transform_same/abs", "transform_float/sqrt", "onnx.Relu", "scalar/relu6"};
+  const std::vector<float> odd{0.0F, -0.0F, NAN, INFINITY, -INFINITY, 1e-42F, 3e38F};
+  std::mt19937 random(5);
+  for (int trial = 0; trial < 60; ++trial) {
+    const auto columns = static_cast<int64_t>(1 + (random() % 700));
+    Sketch sketch;
+    NamedTensors inputs;
+    Steps values{weights(sketch, {})};
+    for (const Shape& shape : {Shape{3, 1}, Shape{columns}, Shape{3, columns}}) {
+      values.push_back(sketch.input("x" + std::to_string(values.size())));
+      const Tensor x = inputs[values.back()] =
+          random_tensor(DType::float32, shape, random(), -8, 8);
+      for (int64_t i = 3; i < x.size(); i += 5) x.data<float>()[i] = odd[random() % odd.size()];
+    }
+    for (int i = 0; i < 9; ++i) {
+      Steps pair{values.back(), values[random() % values.size()]};
+      if (random() % 2 == 0) std::swap(pair[0], pair[1]);
+      const std::string& op = unary[random() % 4];
+      const Args args = op == "scalar/relu6" ? Args{.scalar = 0.0} : Args{};
+      values.push_back(random() % 4 == 0 ? sketch.add({op, {values.back()}, args})
+                                         : sketch.add({binary[random() % 5], pair}));
+    }
+    const Graph graph = sketch.load();
+    BOOST_TEST_CONTEXT("trial " << trial)
+    for_each_isa([&] { BOOST_TEST(fused_steps(graph, inputs).size() == 1); });
   }
 }
 

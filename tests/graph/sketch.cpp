@@ -113,4 +113,15 @@ detail::Model Sketch::model(const Registry& registry) const {
   return builder.finish(results);
 }
 
+Steps fused_steps(const Graph& graph, const NamedTensors& inputs, double tolerance) {
+  std::vector<StepTime> profile;
+  const NamedTensors fused = graph.run(inputs, {.profile = &profile});
+  for (const auto& [label, want] : graph.run(inputs, {.fuse = false}))
+    BOOST_TEST((tolerance == 0 ? identical(fused.at(label), want)
+                               : close(fused.at(label), want, tolerance, tolerance)));
+  Steps steps;
+  for (const StepTime& step : profile) steps.push_back(step.nodes);
+  return steps;
+}
+
 }  // namespace opdock::test

@@ -50,6 +50,11 @@ class Sketch {
   int64_t made_ = 0;
 };
 
+using Steps = std::vector<std::string>;
+
+/// The nodes of each step of a fused run, having checked that run against an unfused one.
+Steps fused_steps(const Graph& graph, const NamedTensors& inputs, double tolerance = 0);
+
 /// A vector of int64, as ops take shapes and axes.
 inline Tensor ints(const Shape& values) { return Tensor::of(values); }
 

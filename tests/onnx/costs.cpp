@@ -30,6 +30,22 @@ BOOST_AUTO_TEST_CASE(einsum_contracts_in_a_frugal_order) {
   BOOST_TEST(identical(y, Tensor::scalar(2.0F * 4096 * 4096)));
 }
 
+BOOST_AUTO_TEST_CASE(long_causal_attention_holds_neither_its_scores_nor_its_mask) {
+  constexpr int64_t steps = 2048;
+  // With equal scores, each query takes the mean of the values so far.
+  std::vector<float> values(steps);
+  std::vector<float> means(steps);
+  for (int64_t i = 0; i < steps; ++i) means[i] = (values[i] = static_cast<float>(i)) / 2;
+  const Graph graph = load(model(
+      input("q") + input("v") +
+          node("Attention", {"q", "q", "v"}, {"y"}, attribute("is_causal", 1)) + outputs({"y"}),
+      23));
+  const NamedTensors inputs{{"q", Tensor::zeros(DType::float32, {1, 1, steps, 2})},
+                            {"v", Tensor::of(values, {1, 1, steps, 1})}};
+  BOOST_TEST(close(graph.run(inputs, {.max_bytes = 2 << 20, .threads = 2}).at("y"),
+                   Tensor::of(means, {1, 1, steps, 1}), 1e-5));
+}
+
 BOOST_AUTO_TEST_CASE(ops_that_move_shapes_copy_nothing) {
   const auto list = [](const char* name, const Shape& values) {
     return initialiser(raw_tensor(name, Tensor::of(values)));

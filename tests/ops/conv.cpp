@@ -228,6 +228,40 @@ BOOST_AUTO_TEST_CASE(wide_three_by_three_kernels_match_plain_loops) {
     check_convolution(choose, "conv2d", Kind::dense, g, DType::float32);
 }
 
+BOOST_AUTO_TEST_CASE(wide_kernels_along_one_axis_match_plain_loops) {
+  Choices choose;
+  for (const int64_t taps : {3, 4, 5, 7, 11}) {
+    const Geometry g{1,
+                     choose.between(1, 2),
+                     43,
+                     70,
+                     taps % 3,
+                     {1, 1, 290 + taps},
+                     {1, 1, taps},
+                     {1, 1, 1},
+                     {0, 0, choose.between(0, 9)},
+                     {1, 1, choose.between(1, 5)}};
+    check_convolution(choose, "conv1d", Kind::dense, g, DType::float32);
+  }
+  check_convolution(choose, "conv2d", Kind::dense, {2, 1, 40, 37, 1, {1, 23, 7}, {1, 5, 1}},
+                    DType::float32);
+}
+
+BOOST_AUTO_TEST_CASE(transposed_convolutions_in_even_phases_match_plain_loops) {
+  Choices choose;
+  for (int round = 0; round < 20; ++round) {
+    Geometry g{.rank = 2 + (round % 2), .batch = 2, .inputs = choose.between(1, 9), .outputs = 3};
+    for (int64_t i = 3 - g.rank; i < 3; ++i) {
+      g.stride[i] = choose.between(1, 3);
+      g.kernel[i] = g.stride[i] * choose.between(1, 2);
+      g.padding[i] = choose.between(0, g.kernel[i] / 2);
+      g.input[i] = (choose.between(2, 4) * g.stride[i]) + g.kernel[i] - (2 * g.padding[i]);
+    }
+    check_convolution(choose, g.rank == 2 ? "deconv2d" : "deconv3d", Kind::transposed, g,
+                      choose.float_type());
+  }
+}
+
 BOOST_AUTO_TEST_CASE(depthwise_convolutions_match_plain_loops) {
   Choices choose;
   for (int round = 0; round < 30; ++round) {
@@ -252,7 +286,8 @@ BOOST_AUTO_TEST_CASE(transposed_convolutions_match_plain_loops) {
 
 BOOST_AUTO_TEST_CASE(work_that_is_taken_in_turns_matches_plain_loops) {
   Choices choose;
-  const Geometry flat{.batch = 2, .inputs = 16, .input{1, 70, 78}, .kernel{1, 9, 9}};
+  const Geometry flat{
+      .batch = 2, .inputs = 16, .input{1, 70, 147}, .kernel{1, 9, 9}, .stride{1, 1, 2}};
   const Geometry solid{
       .rank = 3, .inputs = 24, .input{19, 21, 23}, .kernel{5, 5, 5}, .stride{2, 1, 2}};
   check_convolution(choose, "deconv2d", Kind::transposed, flat, DType::float32);

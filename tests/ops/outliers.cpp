@@ -10,11 +10,13 @@ namespace {
 
 constexpr int64_t height = 21, width = 26, channels = 32;
 
-/// Wide enough for Winograd's method, which mixes the pixels of a tile.
+/// Wide enough for Winograd's method, which mixes the pixels of a tile. A line's taps are dilated.
 Tensor convolve(const Tensor& x, const Tensor& weights) {
+  const int64_t dilation = weights.dim(0) == weights.dim(1) ? 1 : 2;
   const std::vector<Tensor> inputs{x, weights};
   const PreparedOp prepared = default_registry().at("conv2d").prepare(
-      inputs, {.iargs = {3, 3, 1, 1, 0, 0, 1, 1, 1, 1}, .fixed_weights = true});
+      inputs, {.iargs = {weights.dim(0), weights.dim(1), 1, 1, 0, 0, dilation, dilation, 1, 1},
+               .fixed_weights = true});
   const std::vector<Tensor> outputs = prepared.allocate_outputs();
   prepared.run(inputs, outputs);
   return outputs[0];
@@ -48,7 +50,9 @@ void check_against_float64(const Tensor& x, const Tensor& weights, const Tensor&
 }
 
 Tensor images() { return random_tensor(DType::float32, {2, height, width, channels}, 1); }
-Tensor filters() { return random_tensor(DType::float32, {3, 3, channels, channels}, 2); }
+Tensor filters(int64_t down = 3, int64_t across = 3) {
+  return random_tensor(DType::float32, {down, across, channels, channels}, 2);
+}
 
 }  // namespace
 
@@ -64,6 +68,24 @@ BOOST_AUTO_TEST_CASE(a_pixel_stays_within_its_window) {
     BOOST_TEST_CONTEXT(value)
     check_against_float64(x, filters(), ones);
   }
+}
+
+BOOST_AUTO_TEST_CASE(a_pixel_stays_within_the_reach_of_a_line) {
+  const Tensor x = images().slice(0, 0, 1).reshape({1, 3, height * width / 3, channels});
+  int64_t at = 0;
+  for (const float value : {INFINITY, NAN, 1e6F, -3e4F, 1e37F, -INFINITY}) {
+    x.data<float>()[at] = value;
+    at += x.size() / 5 - 1;
+  }
+  for (const int64_t taps : {4, 5, 7}) {
+    const Tensor line = filters(1, taps);
+    const Tensor ones = Tensor::scalar(1.0).broadcast(line.shape());
+    BOOST_TEST_INFO_SCOPE(taps << " taps");
+    check_against_float64(x, line, ones);
+  }
+  const Tensor upright = filters(5, 1);
+  check_against_float64(x.reshape({1, x.dim(2), 3, channels}), upright,
+                        Tensor::scalar(1.0).broadcast(upright.shape()));
 }
 
 BOOST_AUTO_TEST_CASE(a_weight_spares_the_outputs_for_which_it_meets_zeros) {

@@ -18,6 +18,17 @@ constexpr int64_t longest_tested = 300;
 /// The kernel failed, as it may on values that it was not given.
 struct Refused {};
 
+float by_formula(uint32_t formula, float x, float y, float z) {
+  switch (formula) {
+    case OD_DIFFERENCE: return x - y;
+    case OD_PRODUCT: return x * y;
+    case OD_QUOTIENT: return x / y;
+    case OD_MAGNITUDE: return std::abs(x);
+    case OD_SQUARE_ROOT: return std::sqrt(x);
+    default: return (x - y) * z;
+  }
+}
+
 /// Tests of one kernel on one stretch of its inputs.
 class MapTest {
  public:
@@ -28,7 +39,7 @@ class MapTest {
 
   void run_all() {
     for (const auto test : {&MapTest::pieces, &MapTest::aliasing, &MapTest::uniform,
-                            &MapTest::affine, &MapTest::sum, &MapTest::clamp}) {
+                            &MapTest::affine, &MapTest::sum, &MapTest::clamp, &MapTest::formula}) {
       try {
         (this->*test)();
       } catch (const Refused&) {
@@ -102,6 +113,18 @@ class MapTest {
                "is declared a clamp, to [{}, {}], but gives {} at {}", low[i], high[i], got[i], x);
       }
     }
+  }
+
+  void formula() {
+    const uint32_t declared = map_.kernel.flags & OD_FORMULA;
+    if (declared == 0 || dtype_ != DType::float32) return;
+    std::array<std::vector<float>, 3> in;
+    for (size_t k = 0; k < in.size(); ++k)
+      in[k] = k < inputs_.size() ? inputs_[k].to_vector<float>() : std::vector<float>(n_);
+    std::vector<float> wanted(n_);
+    for (int64_t i = 0; i < n_; ++i) wanted[i] = by_formula(declared, in[0][i], in[1][i], in[2][i]);
+    expect(same_bits(compute(inputs_), Tensor::of(wanted)),
+           "does not give the bits of the formula that it declares");
   }
 
   /// Algebra is only ever relied on for floats.

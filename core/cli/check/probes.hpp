@@ -11,7 +11,8 @@ namespace opdock::cli {
 /// Tests bounds, pieces of other lengths, aliasing, `map_uniform` and the declared algebra.
 od_map probe(const od_map& map, od_values inputs, int32_t dtype, std::string& fault);
 
-/// Makes even the smallest `parallel_for` use every thread, and tests a declared epilogue.
-od_task probe(const od_task& task, od_values writes, std::string& fault);
+/// Makes even the smallest `parallel_for` use every thread, and tests a declared epilogue and
+/// `run_rows`.
+od_task probe(const od_task& task, od_values reads, od_values writes, std::string& fault);
 
 }  // namespace opdock::cli

@@ -148,9 +148,9 @@ struct Spy::Hooks {
   static int task(od_call* call, const od_task* kernel, od_values reads, od_values writes) {
     Spy& spy = active->spy;
     spy.habits.runs_tasks = true;
-    if (!spy.meddling_.probe_tasks || !all_present(writes))
+    if (!spy.meddling_.probe_tasks || !all_present(reads) || !all_present(writes))
       return active->host.task(call, kernel, reads, writes);
-    const od_task stand_in = probe(*kernel, writes, spy.latest.fault);
+    const od_task stand_in = probe(*kernel, reads, writes, spy.latest.fault);
     return active->host.task(call, &stand_in, reads, writes);
   }
 

@@ -211,6 +211,18 @@ class FoldBlock {
     if (width > narrow && size_ >= 2 * width) {
       Lanes<A, width> many;
       detail::across<width>([&](int j) { many.set(j, start); });
+      if constexpr (width == 4 * narrow) {
+        // Light loops wait for memory, which gives two pages at once faster than one after another.
+        constexpr int half = width / 2;
+        constexpr int64_t page = 4096 / sizeof(T);
+        for (; i + (4 * page) <= size_; i += 2 * page)
+          for (const int64_t end = i + (2 * page); i < end; i += half) {
+            detail::across<half>([&](int j) { many.set(j, step(f, many[j], lane, i, j)); });
+            detail::across<half>([&](int j) {
+              many.set(half + j, step(f, many[half + j], lane, i + (2 * page), j));
+            });
+          }
+      }
       for (; i + width <= size_; i += width) {
         if constexpr (width < 4 * narrow) prefetch<width>(in_[0] + (lane * pitch_[0]) + i);
         detail::across<width>([&](int j) { many.set(j, step(f, many[j], lane, i, j)); });

@@ -166,6 +166,23 @@ template <class T>
   }
 }
 
+/// |x|, up to where erf rounds to 1.
+template <class T>
+[[gnu::always_inline]] inline T erf_argument(T x) {
+  constexpr T most = is_single<T> ? 4 : 6;
+  return most < std::abs(x) ? most : std::abs(x);
+}
+
+/// 1 - 2^(a*slope) with the sign of x. Formed as expm1 would, it serves for small and large a
+/// alike.
+template <class T>
+[[gnu::always_inline]] inline T erf_from(T x, T a, T slope) {
+  const T rounded = std::fma(a, slope, rounder<T, exponent_bias<T>>);
+  const T rest = std::fma(a, slope, rounder<T, exponent_bias<T>> - rounded);
+  const T scale = power_of_two(rounded);
+  return std::copysign(std::fma(-scale * rest, exp2_slope(rest), 1 - scale), x);
+}
+
 }  // namespace detail
 
 /// e^x, within 2.5 ULP for float and 1 for double.
@@ -260,15 +277,8 @@ template <std::floating_point T>
 /// The error function, within 3 ULP for float and 4 for double.
 template <std::floating_point T>
 [[gnu::always_inline]] inline T erf(T x) {
-  using namespace detail;
-  // 1 - 2^(a*slope), formed as expm1 would, serves for small and large arguments alike.
-  const T a = std::abs(x);
-  const T slope = log2_erfc_slope(a);
-  const T rounded = std::fma(a, slope, rounder<T, exponent_bias<T>>);
-  const T rest = std::fma(a, slope, rounder<T, exponent_bias<T>> - rounded);
-  const T scale = power_of_two(rounded);
-  const T y = std::fma(-scale * rest, exp2_slope(rest), 1 - scale);
-  return std::copysign(a > (is_single<T> ? 4 : 6) ? 1 : y, x);
+  const T a = detail::erf_argument(x);
+  return detail::erf_from(x, a, detail::log2_erfc_slope(a));
 }
 
 }  // namespace opdock::math

@@ -91,6 +91,16 @@ void add_tasks(Ops& ops) {
   add_task(ops, "wrong_sample", BODY()).sample("--iargs=1");
 }
 
+/// It takes its first row for the first of all.
+Value mix_rows(const Call& call) {
+  const Value y = call.allocate(DType::float32, {call.input(0).size()});
+  call.run_rows({call.input(0).reshape(y.shape())}, {y},
+                [](const Run& run, const float* in, float* out) {
+                  for (int64_t i = 0; i < run.row_count(); ++i) out[i] = in[i] - in[0];
+                });
+  return y;
+}
+
 Value ignore_strides(const Call& call) {
   const Value x = call.input(0).as(DType::float32);
   const Value y = call.allocate(DType::float32, x.shape());
@@ -112,6 +122,8 @@ OPDOCK_PLUGIN("faulty", "1.0", ops) {
   ops.map<Squares<Algebra::affine>, Float>("not_affine");
   ops.map<Squares<Algebra::clamp>, Float>("not_a_clamp");
   ops.map<Subtracts, Float>("not_a_sum");
+  ops.map<Squares<Algebra::magnitude>, Float>("not_its_formula");
+  ops.op("mixes_rows", mix_rows);
   add_tasks(ops);
   ops.op("ignores_strides", ignore_strides);
   ops.op("aborts_if_empty", [](const Call& call) {

@@ -53,7 +53,8 @@ def add_integer_products() -> None:
         return draws.integers(0, 256, shape).astype("uint8").view(dtype)
 
     for first, second in ("uint8", "int8"), ("int8", "uint8"):
-        a, b, x, y = octets(first, 2, 3, 7), octets(second, 7, 5), octets(first, 1), octets(second, 5)
+        a, b = octets(first, 2, 3, 7), octets(second, 7, 5)
+        x, y = octets(first, 1), octets(second, 5)
         cases.add("integer_matmul", [a, b, x, y], (a.astype("int32") - x) @ (b.astype("int32") - y))
         images, w = octets(first, 1, 3, 4, 5), octets(second, 5, 3, 2, 3)
         sums = functional.conv2d(torch.tensor(images - x.astype(float)),
