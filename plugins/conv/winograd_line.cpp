@@ -237,10 +237,14 @@ OPDOCK_PREPARING Value winograd_line(const Call& call, const Value& x, const Val
   const Value images = x.dense();
   const Value line = weights.reshape({lines.kernel, inputs, outputs});
   const Value peaks = pixel_peaks(call, images, channel_gains(call, line));
-  const Value transformed = gemm::contract(call, kernel_transform(call, lines), line, 1);
-  const Value kernels =
-      gemm::pack(call, transformed.reshape({line_points, lines.pieces() * inputs, outputs}));
   const Value taps = gemm::pack(call, line);
+  // Packing only moves elements, so the transform may follow it, unless pieces are to be joined.
+  const Value transformed =
+      gemm::contract(call, kernel_transform(call, lines), lines.pieces() == 1 ? taps : line, 1);
+  const Value kernels =
+      lines.pieces() == 1
+          ? transformed
+          : gemm::pack(call, transformed.reshape({line_points, lines.pieces() * inputs, outputs}));
   const WinogradLine task(call, lines, inputs, outputs, taps.dim(1));
   call.run({images, peaks, kernels, taps, call.constant(0.0F).broadcast({inputs})},
            {y, call.allocate(DType::float32, task.scratch_shape())}, task, OD_TAKES_EPILOGUE);
