@@ -96,7 +96,7 @@ Chain::Chain(const Step& step, uint32_t uniform, int64_t capacity, bool stores, 
           RegisterRun::takes_from_registers(step.chain[i + 1], slot))
         continue;
       run->store();
-      if (!goes_on) call.registers = std::move(run);
+      if (!goes_on) call.registers = std::exchange(run, nullptr);
     } else {
       const bool is_single = !sources.empty() && (singles >> sources.back() & 1) != 0;
       call.function = is_single ? kernel.map.map_uniform : kernel.map.map;

@@ -55,7 +55,7 @@ void Provenance::add_numbers(std::initializer_list<int64_t> numbers) {
 bool Provenance::add_source(const Buffer& constant) {
   const auto [low, high] = constant.extent;
   if (constant.weight != nullptr) {
-    put(text, Part::address, constant.weight);
+    put(text, Part::address, reinterpret_cast<uintptr_t>(constant.weight));
   } else if (high - low <= (constant.is_given ? tiny_bytes : small_bytes)) {
     put(text, Part::elements, low);
     put_list(text, constant.data + low, high - low);
