@@ -69,13 +69,18 @@ Weight::Weight(Tensor saved)
       lent_(saved_) {}
 
 std::shared_ptr<const Tensor> Weight::elements() {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (std::shared_ptr<const Tensor> lent = lent_.lock()) return lent;
+  const std::shared_ptr<const Packing> packing = packing_;
+  lock.unlock();
   auto unpacked = std::make_shared<const Tensor>(Tensor::empty(dtype, shape));
-  auto* const packed = static_cast<std::byte*>(const_cast<void*>(packed_.get()));
-  for (const auto& [from, to] : copies_)
+  auto* const packed = static_cast<std::byte*>(const_cast<void*>(packing->elements.get()));
+  for (const auto& [from, to] : packing->copies)
     tensor_over(from, static_cast<std::byte*>(unpacked->data()), nullptr)
         .copy_from(tensor_over(to, packed, nullptr));
+  const std::scoped_lock publishing(mutex_);
+  if (std::shared_ptr<const Tensor> lent = lent_.lock())
+    return lent;  // Another thread was quicker.
   lent_ = unpacked;
   return unpacked;
 }
@@ -94,10 +99,12 @@ void Weight::replace_by(const Buffer& packed, std::span<const Step> steps, int s
     copies.emplace_back(step.reads[0], write);
   }
   if (!fill_tensor(std::move(bands))) return;
+  // What they replace is destroyed after the lock.
+  auto packing = std::make_shared<const Packing>(Packing{packed.owner, std::move(copies)});
+  std::shared_ptr<const Tensor> none;
   const std::scoped_lock lock(mutex_);
-  packed_ = packed.owner;
-  copies_ = std::move(copies);
-  saved_.reset();
+  packing_.swap(packing);
+  saved_.swap(none);
 }
 
 }  // namespace opdock::detail

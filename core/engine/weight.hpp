@@ -14,7 +14,7 @@ class Weight {
 
   explicit Weight(Tensor saved);
 
-  /// The same pointer, for as long as anyone holds it.
+  /// The same pointer, for as long as anyone holds it. The caller must hold no Mutex.
   std::shared_ptr<const Tensor> elements();
 
   /// Lets go of the elements if `steps`, which wrote `packed`, copied each of them there from the
@@ -25,11 +25,15 @@ class Weight {
   const Shape shape;
 
  private:
+  struct Packing {
+    std::shared_ptr<const void> elements;
+    std::vector<std::pair<View, View>> copies;  ///< From the saved elements, to the packed ones.
+  };
+
   Mutex mutex_;
   std::shared_ptr<const Tensor> saved_;  ///< Null once it is replaced.
   std::weak_ptr<const Tensor> lent_;
-  std::shared_ptr<const void> packed_;
-  std::vector<std::pair<View, View>> copies_;  ///< From the saved elements, to the packed ones.
+  std::shared_ptr<const Packing> packing_;
 };
 
 }  // namespace opdock::detail

@@ -133,6 +133,7 @@ class Divider {
 
 bool Division::suits(const Values& values) const {
   return std::ranges::all_of(steady_inputs, [&](const auto& input) {
+    if (values.weight(input.first) != nullptr) return false;
     const Held held = values[input.first];
     return held.tensor && input.second.fits(*held.tensor);
   });

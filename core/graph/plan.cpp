@@ -78,7 +78,8 @@ class Planner {
     Entry& known = entries_[variable];
     if (known.premise < 0) {
       known.premise = static_cast<int>(plan_.premises.size());
-      plan_.premises.push_back({variable, known.is_live, nullptr, -1});
+      plan_.premises.push_back(
+          {variable, known.is_live, nullptr, -1, values_.weight(variable) != nullptr});
     }
     return plan_.premises[known.premise];
   }
@@ -86,10 +87,8 @@ class Planner {
   const View& view_of(int variable) {
     Entry& known = entry(variable);
     if (known.view) return *known.view;
-    if (Weight* weight = values_.weight(variable); weight != nullptr && fuse_) {
-      if (known.premise >= 0) premise_for(variable).is_weight = true;
+    if (Weight* weight = values_.weight(variable); weight != nullptr && fuse_)
       return *(known.view = builder_.constant(*weight));
-    }
     const Held held = values_[variable];
     // Node by node, each plan would keep its own large result, so only small ones are computed
     // ahead.
@@ -211,7 +210,9 @@ class Planner {
 bool Plan::holds_for(const Values& values, Target settings, const Renaming& rename) const {
   return target == settings && std::ranges::all_of(premises, [&](const Premise& premise) {
            const int variable = rename(premise.variable);
-           if (premise.is_weight) return values.weight(variable) != nullptr;
+           if (const bool is_weight = values.weight(variable) != nullptr;
+               is_weight || premise.is_weight)
+             return is_weight == premise.is_weight;
            const Held held = values[variable];
            if (!held.tensor || !premise.is_live) return !held.tensor && !premise.is_live;
            if (premise.constant)

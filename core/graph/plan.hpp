@@ -49,6 +49,7 @@ struct Plan {
   /// None if the first op needs the elements of an input, and so must be prepared in every run.
   std::optional<Program> program;
 
+  /// It takes no lock, and unpacks no weight.
   bool holds_for(const Values& values, Target settings, const Renaming& rename = {}) const;
 };
 

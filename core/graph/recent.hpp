@@ -13,7 +13,7 @@ namespace opdock::detail {
 template <class T>
 class Recent {
  public:
-  /// The one that `matches`, or null.
+  /// The one that `matches`, or null. That runs under the lock, and so must take no other.
   std::shared_ptr<T> find(const auto& matches) {
     const std::scoped_lock lock(mutex_);
     const auto found = std::ranges::find_if(items_, [&](auto& item) { return matches(*item); });

@@ -48,8 +48,8 @@ Value grouped(const Call& call, const Value& x, const Value& weights, const Wind
 Value grouped_transposed(const Call& call, const Value& x, const Value& weights,
                          const Window& window, int64_t groups);
 
-/// Whether `by_phases` applies: each position of the result takes equally many taps.
-bool has_even_phases(const Window& window);
+/// Whether the call allows `by_phases`, and each position of the result takes equally many taps.
+bool has_even_phases(const Call& call, const Window& window);
 
 /// The same as `grouped_transposed`, by way of `grouped`.
 Value by_phases(const Call& call, const Value& x, const Value& weights, const Window& window,

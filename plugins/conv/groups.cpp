@@ -34,7 +34,7 @@ OPDOCK_PREPARING Value grouped(const Call& call, const Value& x, const Value& we
 OPDOCK_PREPARING Value grouped_transposed(const Call& call, const Value& x, const Value& weights,
                                           const Window& window, int64_t groups) {
   if (groups == 1) return transposed(call, x, weights, window);
-  if (has_even_phases(window)) return by_phases(call, x, weights, window, groups);
+  if (has_even_phases(call, window)) return by_phases(call, x, weights, window, groups);
   const Value columns = by_groups(weights, groups).move_axis(-1, 1);
   const Value shares = gemm::contract_each(
       call, by_groups(x, groups),

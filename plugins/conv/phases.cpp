@@ -33,8 +33,8 @@ OPDOCK_PREPARING Value phase_weights(const Value& weights, const Window& window,
 
 }  // namespace
 
-bool has_even_phases(const Window& window) {
-  return std::ranges::all_of(window.spatial(), [](const WindowAxis& axis) {
+bool has_even_phases(const Call& call, const Window& window) {
+  return !call.as_written() && std::ranges::all_of(window.spatial(), [](const WindowAxis& axis) {
     // A kernel far longer than x would mostly multiply padding.
     const int64_t taps = axis.kernel / axis.stride;
     return axis.dilation == 1 && axis.kernel % axis.stride == 0 &&

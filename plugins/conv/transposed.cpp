@@ -143,7 +143,7 @@ OPDOCK_PREPARING Value sum_of_windows(const Call& call, const Value& windows,
 
 OPDOCK_PREPARING Value transposed(const Call& call, const Value& x, const Value& weights,
                                   const Window& window) {
-  if (has_even_phases(window)) return by_phases(call, x, weights, window, 1);
+  if (has_even_phases(call, window)) return by_phases(call, x, weights, window, 1);
   const Overlap overlap{window.axes, weights.dim(-2)};
   const int64_t inputs = x.dim(-1);
   const int64_t pixels = x.size() / inputs;

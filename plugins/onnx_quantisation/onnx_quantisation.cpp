@@ -149,38 +149,41 @@ struct Factor {
 
 /// Sums wrap, as they would in 32 bits.
 OPDOCK_PREPARING Value as_int32(const Value& sums) {
-  return sums.as(DType::int64).as(DType::int32);
+  return (is_float(sums.dtype()) ? sums.as(DType::int64) : sums).as(DType::int32);
 }
 
-// What the integer kernels do not take is summed in a float type that holds it exactly.
+// These give exact sums: int32 where that surely holds them, else float64.
+constexpr int64_t most_int32_terms = 1 << 15;
 
 OPDOCK_PREPARING Value multiplied(const Call& call, const Factor& a, const Factor& b) {
-  if (a.is_plain(1) && b.is_plain(b.steps.rank() > 1 ? b.steps.dim(-1) : 1))
+  if (a.is_plain(1) && b.is_plain(b.steps.rank() > 1 ? b.steps.dim(-1) : 1) && a.steps.rank() > 0 &&
+      a.steps.dim(-1) <= most_int32_terms)
     return call.invoke("integer_matmul", {a.steps, b.steps, a.zero, b.zero});
-  return as_int32(product(a.centred(-2, DType::float64), b.centred(-1, DType::float64)));
+  return product(a.centred(-2, DType::float64), b.centred(-1, DType::float64));
 }
 
 OPDOCK_PREPARING Value convolved(const Call& call, const Factor& x, const Factor& w) {
   constexpr int64_t most_float32_terms = 256;
   const Shape kernel = kernel_of(call, w.steps);
   const bool is_grouped = integer(call, "group") != 1;
-  if (!is_grouped && kernel.size() <= 3 && x.is_plain(1) && w.is_plain(w.steps.dim(0)))
+  const int64_t terms = element_count(w.steps.shape(), 1);
+  if (!is_grouped && terms <= most_int32_terms && kernel.size() <= 3 && x.is_plain(1) &&
+      w.is_plain(w.steps.dim(0)))
     return call.invoke("integer_convolution", {x.steps, w.steps, x.zero, w.zero},
                        window_over(call, x.steps, kernel));
   const bool is_short = is_grouped && size_of(x.steps.dtype()) == 1 &&
-                        size_of(w.steps.dtype()) == 1 &&
-                        element_count(w.steps.shape(), 1) <= most_float32_terms;
+                        size_of(w.steps.dtype()) == 1 && terms <= most_float32_terms;
   const DType type = is_short ? DType::float32 : DType::float64;
   const Value sums = convolve(call, x.centred(1, type), w.centred(0, type));
-  return is_short ? sums.as(DType::int32) : as_int32(sums);
+  return is_short ? sums.as(DType::int32) : sums;
 }
 
 OPDOCK_PREPARING Value matmul_integer(const Call& call) {
-  return multiplied(call, {call, 0, 2}, {call, 1, 3});
+  return as_int32(multiplied(call, {call, 0, 2}, {call, 1, 3}));
 }
 
 OPDOCK_PREPARING Value conv_integer(const Call& call) {
-  return convolved(call, {call, 0, 2}, {call, 1, 3});
+  return as_int32(convolved(call, {call, 0, 2}, {call, 1, 3}));
 }
 
 /// Sums in the units of the op's output, whose scale and zero point are inputs 6 and 7.
@@ -205,8 +208,9 @@ OPDOCK_PREPARING Value qlinear_conv(const Call& call) {
   expect_shape(call.input(1), {}, "the input's scale");
   Value sums = convolved(call, {call, 0, 2}, {call, 3, 5});
   if (const std::optional<Value> bias = call.optional_input(8))
-    sums = call.invoke(
-        "add", {sums, placed_at(expect_shape(*bias, {sums.dim(1)}, "the bias"), 1, sums.rank())});
+    sums = map<float(double, double)>(
+        std::plus<>{}, sums,
+        placed_at(expect_shape(*bias, {sums.dim(1)}, "the bias"), 1, sums.rank()));
   return requantised(call, sums, 1, 1);
 }
 
@@ -245,7 +249,7 @@ OPDOCK_PREPARING void add_quantisation(Ops& ops) {
       add(ops, "QLinearConv",
           "x, x_scale, x_zero_point, w, w_scale, w_zero_point, scale, zero_point, bias?",
           qlinear_conv, "Conv of quantised operands, quantised."))
-      .uses("add", "integer_convolution", "convolution", "subtract")
+      .uses("integer_convolution", "convolution", "subtract")
       .sample(
           "uint8[1,3,5,6] float32[]=0.5 uint8[]=2 uint8[4,3,2,2] float32[4] uint8[4] "
           "float32[]=0.25 uint8[]=9 int32[4]");

@@ -65,6 +65,23 @@ BOOST_AUTO_TEST_CASE(scales_that_vary_along_the_sum_keep_it_in_floats) {
   BOOST_TEST(!(Layer{"onnx.Conv", {1, 5, 6, 7}, {5, 5, 3, 2}, 1}.runs_on_integers()));
 }
 
+BOOST_AUTO_TEST_CASE(a_requantised_sum_does_not_wrap) {
+  const Tensor one = Tensor::scalar(1.0F);
+  const Tensor zero = Tensor::scalar(uint8_t{0});
+  const auto requantised = [&](const char* op, const Tensor& a, const Tensor& b,
+                               const std::vector<Tensor>& more) {
+    std::vector inputs{a, one, zero, b, one, zero, Tensor::scalar(2e7F), zero};
+    inputs.insert(inputs.end(), more.begin(), more.end());
+    return default_registry().at(op).run(inputs)[0].to_vector<int64_t>();
+  };
+  const Tensor most = Tensor::scalar(uint8_t{255});
+  BOOST_TEST(requantised("onnx.QLinearMatMul", most.broadcast({1, 40000}),
+                         most.broadcast({40000, 1}), {}) == Shape{130});
+  const Tensor pixel = most.reshape({1, 1, 1});
+  BOOST_TEST(requantised("onnx.QLinearConv", pixel, pixel, {Tensor::of<int32_t>({INT32_MAX})}) ==
+             Shape{107});
+}
+
 BOOST_AUTO_TEST_CASE(views_in_between_are_followed) {
   const Tensor x = Layer::octets(DType::uint8, {4, 6, 8});
   // Offsets and strides that split, merge and skip parts of the axes, the last of which has scales.

@@ -46,6 +46,31 @@ BOOST_AUTO_TEST_CASE(long_causal_attention_holds_neither_its_scores_nor_its_mask
                    Tensor::of(means, {1, 1, steps, 1}), 1e-5));
 }
 
+BOOST_AUTO_TEST_CASE(large_initialisers_may_be_fed_in_some_runs_only) {
+  // So many that some share a lock with the graph's plans.
+  constexpr int layers = 120;
+  constexpr int64_t n = 64;
+  const Tensor identity = Tensor::zeros(DType::float32, {n, n});
+  identity.reshape({n * n}).slice(0, 0, n, n + 1).copy_from(Tensor::scalar(1.0F));
+  const Tensor x = random_tensor(DType::float32, {1, n}, 1);
+
+  Proto graph = input("x0");
+  for (int k = 0; k < layers; ++k) {
+    const std::string w = "w" + std::to_string(k);
+    graph += input(w) + initialiser(raw_tensor(w, identity)) +
+             node("MatMul", {"x" + std::to_string(k), w},
+                  {k + 1 < layers ? "x" + std::to_string(k + 1) : "y"});
+  }
+  const Graph loaded = load(model(graph + outputs({"y"})));
+  const Tensor zeros = Tensor::zeros(DType::float32, {n, n});
+  for (const bool fuse : {true, false})
+    for (int k = 0; k < layers; k += 3) {
+      const NamedTensors inputs{{"x0", x}, {"w" + std::to_string(k), zeros}};
+      BOOST_TEST(close(loaded.run(inputs, {.fuse = fuse}).at("y"), zeros.slice(0, 0, 1)));
+      BOOST_TEST(identical(loaded.run({{"x0", x}}, {.fuse = fuse}).at("y"), x));
+    }
+}
+
 BOOST_AUTO_TEST_CASE(ops_that_move_shapes_copy_nothing) {
   const auto list = [](const char* name, const Shape& values) {
     return initialiser(raw_tensor(name, Tensor::of(values)));
