@@ -118,9 +118,13 @@ class Registers {
 template <int Lanes, int Count>
 int64_t run_tiles(const Move* moves, const void* const* slots, int64_t at, int64_t n) {
   Registers<Lanes, Count> registers;
-  for (; at + registers.size <= n; at += registers.size)
-    for (const Move* move = moves; move->code != Code::end; ++move)
-      registers.apply(*move, slots, at);
+  for (; at + registers.size <= n; at += registers.size) {
+    // The usual first move, and the last, need not pay for the switch's indirect jump.
+    const Move* move = moves;
+    if (move->code == Code::load) registers.apply({Code::load, (move++)->slot}, slots, at);
+    for (; move[1].code != Code::end; ++move) registers.apply(*move, slots, at);
+    registers.apply({Code::store, move->slot}, slots, at);
+  }
   return at;
 }
 

@@ -16,7 +16,7 @@ class RegisterRun {
   /// Appends an instruction whose result is `slot`. `singles` has a bit for each slot that is a
   /// single number. Its sources must be in memory, but see `takes_from_registers`.
   void add(const Instruction& instruction, int slot, uint64_t singles);
-  /// Makes it store the result of the latest instruction.
+  /// Makes it store the result of the latest instruction. Every run must end with this.
   void store();
 
   /// Whether an instruction can take `slot`, the result of the one before, with no store.
