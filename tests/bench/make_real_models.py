@@ -2,8 +2,7 @@
 """Fetches or exports the ten models that real_models.py times, each as FOLDER/NAME/model.onnx.
 
 Beside it go its inputs, ONNX Runtime's first output with no optimisation, and a case.json that
-lists them. It needs real_requirements.txt. Weights come from Hugging Face and
-from their makers' wheels.
+lists them. It needs real_requirements.txt. Weights come from Hugging Face and their makers' wheels.
 """
 
 import argparse
