@@ -59,6 +59,16 @@ def run(*command: object, **env: str) -> subprocess.CompletedProcess[str]:
     return done
 
 
+def warm_seconds(command: Sequence[object]) -> float:
+    """The best time that one of opdock's commands reports with --time."""
+    return figure(run(*command, "--time"), "best_seconds")
+
+
+def peak_bytes(command: Sequence[object]) -> int:
+    """The peak memory of a command's whole process, from GNU time."""
+    return 1024 * int(figure(run("time", "--format=peak_kib=%M", *command), "peak_kib"))
+
+
 def nd4j(*arguments: object, **env: str) -> subprocess.CompletedProcess[str]:
     """Runs a program of the nd4j folder."""
     return run(HERE / "nd4j/run.sh", *arguments, **env)

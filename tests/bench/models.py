@@ -34,11 +34,10 @@ class Model:
         return words
 
     def seconds(self, arrays: Path, threads: int) -> float:
-        return measure.figure(measure.run(*self.command(arrays, threads), "--time"), "best_seconds")
+        return measure.warm_seconds(self.command(arrays, threads))
 
     def peak_bytes(self, arrays: Path, threads: int) -> int:
-        done = measure.run("time", "--format=peak_kib=%M", *self.command(arrays, threads))
-        return 1024 * int(measure.figure(done, "peak_kib"))
+        return measure.peak_bytes(self.command(arrays, threads))
 
     def onnxruntime_seconds(self, threads: int) -> float:
         session = measure.onnx_session(self.folder / "model.onnx", threads)

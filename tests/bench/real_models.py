@@ -9,12 +9,11 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Sequence
 
 import numpy as np
 
 import measure
-from measure import Row
+from measure import Row, peak_bytes, warm_seconds
 from runtimes import Arrays, Case
 
 MODELS = ["silero_vad", "magika", "minilm", "minilm_int8", "ocr_detect", "ocr_read", "resnet50",
@@ -32,14 +31,6 @@ def command(opdock: Path, case: Case, threads: int, inputs: Path | None = None) 
         for name, file in case.facts[kind].items():
             words += [flag, f"{name}={case.folder / file}"]
     return [*words, "--rtol", case.facts["rtol"], "--atol", case.facts["atol"]]
-
-
-def warm_seconds(words: Sequence[object]) -> float:
-    return measure.figure(measure.run(*words, "--time"), "best_seconds")
-
-
-def peak_bytes(words: Sequence[object]) -> int:
-    return 1024 * int(measure.figure(measure.run("time", "--format=kib=%M", *words), "kib"))
 
 
 def in_process(kind: str, runtime: str, case: Case, threads: int) -> list[object]:
