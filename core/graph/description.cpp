@@ -89,7 +89,7 @@ GraphDescription Graph::outline(const std::vector<std::string>& outputs) const {
     }
     if (is_placeholder && source.need != Variable::Need::weight) {
       found.inputs.push_back(index);
-    } else if (const std::optional<Tensor> saved = source.saved()) {
+    } else if (const std::optional<Tensor>& saved = found.variables[index].value) {
       found.constant_bytes += saved->size() * size_of(saved->dtype());
     }
   }
