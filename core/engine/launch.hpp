@@ -120,8 +120,8 @@ class Launch {
 std::unique_ptr<Launch> compile_map(const Step& step, const Placement& place);
 std::unique_ptr<Launch> compile_fold(const Step& step, const Placement& place);
 std::unique_ptr<Launch> compile_task(const Step& step, const Placement& place);
-
 std::unique_ptr<Launch> compile_tiles(const Step& step, const Placement& place);
+
 /// The one of those that fits the step.
 std::unique_ptr<Launch> compile(const Step& step, const Placement& place);
 

@@ -28,10 +28,10 @@ void absorb_algebra(Work& work, ConstantPool* pool);
 
 /// Hands a task the map after it, if that depends on nothing else but single constants.
 void absorb_activations(Work& work);
-/// Joins the steps that can hand their results on tile by tile, whatever their kinds.
-void tile_steps(Work& work, int threads);
-
 /// The most results of such a map that may be in use at once.
 inline constexpr int most_activation_buffers = 8;
+
+/// Joins the steps that can hand their results on tile by tile, whatever their kinds.
+void tile_steps(Work& work, int threads);
 
 }  // namespace opdock::detail

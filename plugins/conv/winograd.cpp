@@ -177,7 +177,6 @@ bool winograd_pays(const Value& x, const Value& weights, const Window& window) {
   }
   const double inputs = weights.dim(-2);
   const double outputs = weights.dim(-1);
-
   const double size = tile_points * inputs * outputs;
   if (std::min(inputs, outputs) < 16 || size * sizeof(float) > most_transformed_bytes) return false;
   // In multiplications: the products, fetching the kernels, and the tiles' transforms.

@@ -75,7 +75,6 @@ void compute(const Job<T>& job, Range rows, Range columns) {
   // A block of a and two of b share the second-level cache, from which the tiles stream them. If
   // all of b stays there anyway, a shorter block of a can stay in the first level.
   constexpr int64_t size = sizeof(T);
-
   constexpr int64_t max_rows = 144;
   constexpr int64_t small_b = 128 * 1024 / size;
   const int64_t k = job.run_count * job.run_length;
@@ -121,7 +120,6 @@ void compute(const Job<T>& job, Range rows, Range columns) {
         }
         block.b = panel_at(job.b, column, depth);
         block.columns = width_at(column);
-
         block.column = column;
         block.position = position + column;
         block.next = reinterpret_cast<uintptr_t>(next != nullptr ? next : block.b);

@@ -49,7 +49,6 @@ void multiply_tiles(const Block<T>& block, Range rows, Ahead ahead) {
     }
 
     const T* b = block.b;
-
     for (int64_t run = 0; run < block.run_count; ++run) {
       const int64_t end = block.runs[run] + block.run_length;
       for (int64_t k = block.runs[run]; k != end; ++k) {
