@@ -18,14 +18,26 @@ constexpr uint64_t max_deflate_ratio = 1032;
 constexpr unsigned encrypted_flag = 1;
 constexpr unsigned utf8_name_flag = 1 << 11;
 
-/// Makes minizip use a file that is open already, and leave it open.
+/// Makes minizip write to a file that is open already, and leave it open. All the functions are
+/// given, since minizip-ng has none of its own to offer.
 zlib_filefunc64_def functions_on(std::FILE* file) {
-  zlib_filefunc64_def functions;
-  fill_fopen64_filefunc(&functions);
-  functions.opaque = file;
-  functions.zopen64_file = [](voidpf opaque, const void*, int) { return opaque; };
-  functions.zclose_file = [](voidpf, voidpf) { return 0; };
-  return functions;
+  static constexpr auto of = [](void* stream) { return static_cast<std::FILE*>(stream); };
+  static_assert(ZLIB_FILEFUNC_SEEK_SET == SEEK_SET && ZLIB_FILEFUNC_SEEK_CUR == SEEK_CUR &&
+                ZLIB_FILEFUNC_SEEK_END == SEEK_END);
+  return {[](void* opaque, const void*, int) { return opaque; },
+          [](void*, void* stream, void* to, uLong n) -> uLong {
+            return std::fread(to, 1, n, of(stream));
+          },
+          [](void*, void* stream, const void* from, uLong n) -> uLong {
+            return std::fwrite(from, 1, n, of(stream));
+          },
+          [](void*, void* stream) -> ZPOS64_T { return ftello(of(stream)); },
+          [](void*, void* stream, ZPOS64_T offset, int origin) -> long {
+            return fseeko(of(stream), static_cast<off_t>(offset), origin);
+          },
+          [](void*, void*) { return 0; },
+          [](void*, void* stream) { return std::ferror(of(stream)); },
+          file};
 }
 
 /// The bytes of a stored or deflated member.

@@ -3,5 +3,5 @@ project(opdock_special CXX)
 include(../common/standard_plugin.cmake)
 opdock_standard_plugin(special)
 
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
 target_link_libraries(plugin_special PRIVATE Boost::headers)
