@@ -39,6 +39,8 @@ bool poll_until(const auto& is_ready) {
     for (int round = 0; round < 16; ++round) {
 #ifdef __x86_64__
       __builtin_ia32_pause();
+#elif defined(__aarch64__)
+      asm volatile("isb");  // `yield` takes no time on most cores.
 #endif
       if (is_ready()) return true;
     }

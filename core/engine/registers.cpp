@@ -141,7 +141,11 @@ auto function_for([[maybe_unused]] Isa isa) {
     if (isa == Isa::avx512) return &Stamps<&run_all<16, 16>>::avx512;
     if (isa == Isa::avx2) return &Stamps<&run_all<8, 12>>::avx2;
   }
+#ifdef __aarch64__
+  return &Stamps<&run_all<4, 16>>::baseline;
+#else
   return &Stamps<&run_all<4, 8>>::baseline;
+#endif
 }
 
 /// The move that combines the registers with the other operand of a binary formula.

@@ -2,6 +2,8 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include <algorithm>
@@ -111,14 +113,42 @@ TileCopy mover_for(Isa isa) {
   }
 }
 
+[[gnu::target("avx2")]] void stream_lines(std::byte* to, const std::byte* from, int64_t bytes) {
+  for (int64_t at = 0; at < bytes; at += 32)
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(to + at),
+                        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + at)));
+}
+
+#elif defined(__aarch64__)
+
+inline void transpose_8x4(float* to, int64_t pitch, const float* from, int64_t step) {
+  for (int half = 0; half < 2; ++half, to += 4, from += 4 * step) {
+    const float32x4x2_t even = vzipq_f32(vld1q_f32(from), vld1q_f32(from + 2 * step));
+    const float32x4x2_t odd = vzipq_f32(vld1q_f32(from + step), vld1q_f32(from + 3 * step));
+    for (int i = 0; i < 2; ++i) {
+      vst1q_f32(to + 2 * i * pitch, vzip1q_f32(even.val[i], odd.val[i]));
+      vst1q_f32(to + (2 * i + 1) * pitch, vzip2q_f32(even.val[i], odd.val[i]));
+    }
+  }
+}
+
+#endif
+
+#if defined(__x86_64__) || defined(__aarch64__)
+
 /// The copy for 4-byte elements, with transposes done in registers.
 template <Isa Level>
-[[gnu::target("avx2")]] void copy_words(Tile to, Tile from, int64_t rows, int64_t columns) {
+#ifdef __x86_64__
+[[gnu::target("avx2")]]
+#endif
+void copy_words(Tile to, Tile from, int64_t rows, int64_t columns) {
   auto* target = reinterpret_cast<float*>(to.data);
   const auto* source = reinterpret_cast<const float*>(from.data);
   const bool transposes = to.step == 1 && from.pitch == 1 && from.step != 0 && columns >= 8;
+#ifdef __x86_64__
   if (transposes && Level == Isa::avx2 && rows == 3 && from.step == 3)
     return split_triples(target, to.pitch, source, columns);
+#endif
   if (!transposes || rows <= 4) return mover_for<uint32_t>(Level)(to, from, rows, columns);
   // A band of 16 rows uses up each cache line that it reads. Edge blocks overlap their neighbours.
   for (int64_t band = 0; band < rows; band += 16) {
@@ -131,12 +161,6 @@ template <Isa Level>
       }
     }
   }
-}
-
-[[gnu::target("avx2")]] void stream_lines(std::byte* to, const std::byte* from, int64_t bytes) {
-  for (int64_t at = 0; at < bytes; at += 32)
-    _mm256_stream_si256(reinterpret_cast<__m256i*>(to + at),
-                        _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + at)));
 }
 
 #endif
@@ -152,6 +176,8 @@ TileCopy tile_copy(DType dtype, Isa isa) {
 #ifdef __x86_64__
       if (isa == Isa::avx512) return copy_words<Isa::avx512>;
       if (isa == Isa::avx2) return copy_words<Isa::avx2>;
+#elif defined(__aarch64__)
+      if (isa == Isa::baseline) return copy_words<Isa::baseline>;
 #endif
       return mover_for<uint32_t>(isa);
   }

@@ -82,8 +82,16 @@ HWY_INLINE void from_points(const Access& access, conv::Spectrum spectrum, int64
 
 template <int Outputs>
 void output_line(conv::Spectrum spectrum, Range channels, const conv::TileTarget target) {
-  for (int64_t channel = channels.first; channel < channels.last; channel += lanes<float>)
-    from_points<Outputs>(Part<float>(channels.last - channel), spectrum, channel, target);
+  for_each_vector<float>(channels, [&](const auto& access, int64_t channel) HWY_ATTR {
+    from_points<Outputs>(access, spectrum, channel, target);
+  });
+}
+
+void output_line(conv::Spectrum spectrum, int outputs, Range channels,
+                 const conv::TileTarget& target) {
+  if (outputs == 4) return output_line<4>(spectrum, channels, target);
+  if (outputs == 5) return output_line<5>(spectrum, channels, target);
+  output_line<6>(spectrum, channels, target);
 }
 
 }  // namespace
@@ -99,9 +107,7 @@ void transform_line(Isa isa, const float* const* pixels, int64_t channels, Spect
 
 void untransform_line(Isa isa, Spectrum spectrum, int outputs, Range channels,
                       const TileTarget& target) {
-  (outputs == 4   ? OPDOCK_FOR_ISA(isa, output_line<4>)
-   : outputs == 5 ? OPDOCK_FOR_ISA(isa, output_line<5>)
-                  : OPDOCK_FOR_ISA(isa, output_line<6>))(spectrum, channels, target);
+  OPDOCK_FOR_ISA(isa, output_line(spectrum, outputs, channels, target));
 }
 
 }  // namespace opdock::conv

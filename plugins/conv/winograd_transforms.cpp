@@ -86,8 +86,7 @@ void pixel_peaks(const float* x, const float* gains, int64_t channels, std::span
 }
 
 void input_tile(const float* const* pixels, int64_t channels, conv::Spectrum spectrum) {
-  for (int64_t c = 0; c < channels; c += lanes<float>) {
-    const Part<float> part(channels - c);
+  for_each_vector<float>({0, channels}, [&](const auto& part, int64_t c) HWY_ATTR {
     Floats rows[tile_input][tile_input];
     OPDOCK_UNROLLED
     for (int i = 0; i < tile_input; ++i) {
@@ -106,12 +105,11 @@ void input_tile(const float* const* pixels, int64_t channels, conv::Spectrum spe
         point += spectrum.pitch;
       }
     }
-  }
+  });
 }
 
 void output_tile(conv::Spectrum spectrum, Range channels, const conv::TileTarget target) {
-  for (int64_t c = channels.first; c < channels.last; c += lanes<float>) {
-    const Part<float> part(channels.last - c);
+  for_each_vector<float>(channels, [&](const auto& part, int64_t c) HWY_ATTR {
     Floats columns[tile_input][tile_input];
     const float* point = spectrum.data + c;
     OPDOCK_UNROLLED
@@ -137,7 +135,7 @@ void output_tile(conv::Spectrum spectrum, Range channels, const conv::TileTarget
         store_finished(target.epilogue, part, target.y, c, at, 0, pixel);
       }
     }
-  }
+  });
 }
 
 void direct_tile(conv::Spectrum outputs, Range channels, const conv::TileTarget target) {

@@ -5,6 +5,8 @@ if(NOT TARGET opdock_gemm)
   add_library(opdock_gemm STATIC ${gemm_sources})
   target_link_libraries(opdock_gemm PUBLIC opdock::sdk opdock_highway)
   target_include_directories(opdock_gemm PRIVATE ${CMAKE_CURRENT_LIST_DIR}/../..)
+  # On arm64 g++ would move all of a tile's loads first, and then run out of registers.
+  target_compile_options(opdock_gemm PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
   set_target_properties(opdock_gemm PROPERTIES
     POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endif()

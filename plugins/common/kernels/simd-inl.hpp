@@ -8,6 +8,8 @@
 
 #include <hwy/highway.h>
 
+#include "common/kernels/grid.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace opdock::HWY_NAMESPACE {
 
@@ -19,8 +21,8 @@ using Vector = hn::Vec<hn::ScalableTag<T>>;
 template <class T>
 inline constexpr int64_t lanes = hn::MaxLanes(hn::ScalableTag<T>());
 
-/// The width of a panel of a packed matrix, such that six rows of sums fit the registers.
-inline constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
+/// The width of a panel of a packed matrix, such that six rows of sums fit 32 registers, or 16.
+inline constexpr int panel_vectors = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_NEON ? 4 : 2;
 
 template <class T>
 HWY_INLINE Vector<T> splat(T value) {
@@ -40,7 +42,37 @@ struct Whole {
   HWY_INLINE void store(Vector<T> v, T* to) const { hn::StoreU(v, hn::ScalableTag<T>(), to); }
 };
 
-/// The same for the first `count` lanes, or all if there are no more. The others load as zero.
+/// The same for the first `count` lanes, at least one, or all if there are no more. The others load
+/// as zero, and their memory is not touched: it may be unmapped, or another thread's.
+#if HWY_TARGET == HWY_NEON
+template <class T>
+class Part {
+ public:
+  HWY_INLINE explicit Part(int64_t count) : count_(count) {}
+
+  // NEON has no masks, and Highway stands in for them by moving whole vectors.
+  HWY_INLINE Vector<T> load(const T* from) const {
+    if (count_ >= lanes<T>) return Whole<T>().load(from);
+    Vector<T> v = splat<T>(0);
+    for_each_lane([&](int i) HWY_ATTR { v.raw[i] = from[i]; });
+    return v;
+  }
+
+  HWY_INLINE void store(Vector<T> v, T* to) const {
+    if (count_ >= lanes<T>) return Whole<T>().store(v, to);
+    for_each_lane([&](int i) HWY_ATTR { to[i] = v.raw[i]; });
+  }
+
+ private:
+  HWY_INLINE void for_each_lane(const auto& move) const {
+    OPDOCK_UNROLLED
+    for (int i = 0; i < lanes<T> - 1; ++i)
+      if (i == 0 || i < count_) move(i);
+  }
+
+  int64_t count_;
+};
+#else
 template <class T>
 class Part {
  public:
@@ -65,6 +97,16 @@ class Part {
   hn::Mask<hn::ScalableTag<T>> mask_;
   bool whole_;
 };
+#endif
+
+/// Calls `body(access, first)` for each vector of a range. With masks, one copy of it does for all.
+template <class T>
+HWY_INLINE void for_each_vector(Range range, const auto& body) {
+  int64_t first = range.first;
+  if constexpr (HWY_TARGET == HWY_NEON)
+    for (; first + lanes<T> <= range.last; first += lanes<T>) body(Whole<T>(), first);
+  for (; first < range.last; first += lanes<T>) body(Part<T>(range.last - first), first);
+}
 
 /// An epilogue's arithmetic on `Count` vectors that lie in the same columns, from `column` on. The
 /// first is at `position` in the result, and the others follow `pitch` apart.
@@ -84,7 +126,7 @@ HWY_INLINE void finish(const od_epilogue& epilogue, const Access& access, int64_
   const Vector<float> high = splat(epilogue.high);
   OPDOCK_UNROLLED
   for (Vector<float>& v : values) {
-#if HWY_TARGET == HWY_SCALAR
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_NEON  // Their Min and Max drop a NaN.
     v = hn::IfThenElse(hn::Lt(v, low), low, hn::IfThenElse(hn::Gt(v, high), high, v));
 #else
     v = hn::Min(high, hn::Max(low, v));  // On x86 a NaN in the second operand stays.

@@ -2,13 +2,17 @@
 
 #include <cstring>
 
+#ifdef __aarch64__
+#include <sys/auxv.h>
+#endif
+
 #include "common/kernels/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "common/kernels/gemm/byte_kernels.cpp"
 #include <hwy/foreach_target.h>
 
-#include "common/kernels/simd-inl.hpp"
+#include "common/kernels/gemm/byte_dots-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace opdock::HWY_NAMESPACE {
@@ -16,78 +20,6 @@ namespace {
 
 using gemm::detail::byte_group;
 using gemm::detail::ByteBlock;
-using Sums = Vector<int32_t>;
-constexpr hn::ScalableTag<int32_t> words;
-
-// Each of these adds to every lane the products of a group of a with a group of b. One with two
-// `parts` takes the even bytes and the odd ones in turn.
-
-struct Fours {
-  static constexpr int parts = 1;
-  HWY_INLINE static Sums load(const int8_t* b, int /*part*/) {
-    Sums group;
-    std::memcpy(&group.raw, b, sizeof group.raw);
-    return group;
-  }
-};
-
-#if HWY_TARGET == HWY_SCALAR
-struct Plain : Fours {
-  static void add(Sums& sums, Sums a, Sums b) {
-    for (int shift = 0; shift < 32; shift += 8)
-      sums.raw += static_cast<uint8_t>(a.raw >> shift) * static_cast<int8_t>(b.raw >> shift);
-  }
-};
-#else
-/// Highway offers VNNI only with extensions that some such processors lack.
-struct Vnni : Fours {
-  HWY_INLINE static void add(Sums& sums, Sums a, Sums b) {
-#if HWY_TARGET == HWY_AVX2
-    asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sums.raw) : "x"(a.raw), "x"(b.raw));
-#else
-    asm("vpdpbusd %2, %1, %0" : "+v"(sums.raw) : "v"(a.raw), "v"(b.raw));
-#endif
-  }
-};
-#endif
-
-#if HWY_TARGET == HWY_AVX2
-// With intrinsics, g++ puts the additions off, and then runs out of registers.
-
-struct Mild : Fours {
-  HWY_INLINE static void add(Sums& sums, Sums a, Sums b) {
-    alignas(32) static constexpr int16_t ones[] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
-    Sums product;
-    asm("vpmaddubsw %3, %2, %1; vpmaddwd %4, %1, %1; vpaddd %1, %0, %0"
-        : "+x"(sums.raw), "=&x"(product.raw)
-        : "x"(a.raw), "x"(b.raw), "m"(ones));
-  }
-};
-
-struct Wide {
-  static constexpr int parts = 2;
-  HWY_INLINE static Sums load(const int8_t* b, int part) {
-    const auto pairs = hn::BitCast(hn::ScalableTag<int16_t>(), Fours::load(b, 0));
-    return hn::BitCast(words, hn::ShiftRight<8>(part == 0 ? hn::ShiftLeft<8>(pairs) : pairs));
-  }
-  HWY_INLINE static void add(Sums& sums, Sums a, Sums b) {
-    Sums product;
-    asm("vpmaddwd %3, %2, %1; vpaddd %1, %0, %0"
-        : "+x"(sums.raw), "=&x"(product.raw)
-        : "x"(a.raw), "x"(b.raw));
-  }
-};
-
-/// The even bytes as uint16, and after all of those the odd ones.
-void widen_row(uint8_t* row, int64_t groups) {
-  auto* const pairs = reinterpret_cast<uint16_t*>(row);
-  OPDOCK_INDEPENDENT
-  for (int64_t i = 0; i < 2 * groups; ++i) {
-    pairs[(2 * groups) + i] = pairs[i] >> 8;
-    pairs[i] &= 0xFF;
-  }
-}
-#endif
 
 // A tile's sums, a group of each column of b, one of a, and a product fill the registers.
 constexpr int max_rows = 6;
@@ -121,7 +53,7 @@ HWY_NOINLINE void multiply_tile(const ByteBlock& block, int64_t row, int32_t (*t
       for (int r = 0; r < Rows; ++r) {
         int32_t group = 0;
         std::memcpy(&group, a + (r * pitch) + at, sizeof group);
-        const Sums x = splat(group);
+        const auto x = Dot::spread(group);
         OPDOCK_UNROLLED
         for (int v = 0; v < Vectors; ++v) Dot::add(sums[r][v], x, weights[v]);
       }
@@ -195,7 +127,7 @@ void multiply_bytes(const ByteBlock& block) {
 int32_t copy_bytes(const uint8_t* from, int64_t n, uint8_t flip, uint8_t* to) {
   int32_t sum = 0;
   OPDOCK_INDEPENDENT
-  for (int64_t i = 0; i < n; ++i) sum += to[i] = from[i] ^ flip;
+  for (int64_t i = 0; i < n; ++i) sum += static_cast<gemm::detail::RowByte>(to[i] = from[i] ^ flip);
   return sum;
 }
 
@@ -220,6 +152,11 @@ HWY_AFTER_NAMESPACE();
 namespace opdock::gemm::detail {
 
 ByteKernel byte_kernel_for([[maybe_unused]] Isa isa) {
+#ifdef __aarch64__
+  static const bool has_dot_products = (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+  return has_dot_products ? N_NEON::kernel_with<N_NEON::Sdot>()
+                          : N_NEON::kernel_with<N_NEON::Halves>();
+#else
 #ifndef HWY_COMPILE_ONLY_STATIC
   if (isa == Isa::avx512 && __builtin_cpu_supports("avx512vnni"))
     return N_AVX3::kernel_with<N_AVX3::Vnni>();
@@ -229,6 +166,7 @@ ByteKernel byte_kernel_for([[maybe_unused]] Isa isa) {
   if (isa >= Isa::avx2) return N_AVX2::kernel_with<N_AVX2::Mild>();
 #endif
   return N_SCALAR::kernel_with<N_SCALAR::Plain>();
+#endif
 }
 
 }  // namespace opdock::gemm::detail

@@ -22,7 +22,15 @@ struct Corrections {
 /// The bytes of a column of b that lie side by side, and meet as many of a in one lane.
 inline constexpr int64_t byte_group = 4;
 
-/// Some rows of a, as uint8, times one panel of b, as int8, over part of its depth.
+/// The type as which the kernels read a: x86 multiplies unsigned bytes by signed ones, and NEON two
+/// of a kind.
+#ifdef __aarch64__
+using RowByte = int8_t;
+#else
+using RowByte = uint8_t;
+#endif
+
+/// Some rows of a, as RowByte, times one panel of b, as int8, over part of its depth.
 struct ByteBlock {
   const uint8_t* a;
   int64_t a_pitch, rows;

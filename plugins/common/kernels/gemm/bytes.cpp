@@ -199,12 +199,12 @@ OPDOCK_PREPARING Value byte_product(const Call& call, Value a, const Value& b, c
   const Layout layout(call, a,
                       packed.reshape(joined(b_batch, {size})).broadcast(joined(batch, {size})),
                       batch_axes, depth, n, kernel.panels.width);
-  const uint8_t flip = a.dtype() == DType::int8 ? sign_bit : 0;
+  const uint8_t flip = a.dtype() != dtype_of<RowByte>() ? sign_bit : 0;
   const bool is_scaled = quantisation.scales.has_value();
   const Value c = call.allocate(is_scaled ? DType::float32 : DType::int32,
                                 joined(subshape(a.shape(), 0, a.rank() - depth), {n}));
   layout.launch(
-      {packed, b_sums, shifted(quantisation.a_zero, flip),
+      {packed, b_sums, shifted(quantisation.a_zero, a.dtype() == DType::int8 ? flip : -flip),
        shifted(quantisation.b_zeros, b_shift).broadcast({n}),
        is_scaled ? quantisation.scales->broadcast({n}) : b_sums},
       a, c, size, is_scaled ? OD_TAKES_EPILOGUE : 0, [=](const Run& run) {

@@ -16,12 +16,23 @@ using gemm::detail::Block;
 
 // A tile's sums, one row of b and one element of a fill the registers.
 constexpr int max_rows = 6;
-constexpr int max_vectors = panel_vectors;
+template <class T>
+constexpr int max_vectors = std::integral<T> ? 2 : panel_vectors;  // Integers need temporaries.
 
 /// Where prefetching has got to, and how far it moves with each step in depth.
 struct Ahead {
   uintptr_t address, step;
 };
+
+/// Highway 1.0 has no MulAdd for vectors of integers.
+template <class V>
+HWY_INLINE V multiply_add(V x, V y, V sum) {
+  if constexpr (std::integral<hn::TFromV<V>>) {
+    return hn::Add(hn::Mul(x, y), sum);
+  } else {
+    return hn::MulAdd(x, y, sum);
+  }
+}
 
 template <class T, int Rows, class Access>
 HWY_INLINE void store_sums(const Block<T>& block, const Access& access, int64_t column,
@@ -63,7 +74,7 @@ void multiply_tiles(const Block<T>& block, Range rows, Ahead ahead) {
         for (int r = 0; r < Rows; ++r) {
           const Vector<T> x = splat(a[r][k]);
           OPDOCK_UNROLLED
-          for (int v = 0; v < Vectors; ++v) sums[v][r] = hn::MulAdd(x, weights[v], sums[v][r]);
+          for (int v = 0; v < Vectors; ++v) sums[v][r] = multiply_add(x, weights[v], sums[v][r]);
         }
       }
     }
@@ -87,7 +98,7 @@ constexpr auto list_tiles(std::integer_sequence<int, I...> /*indices*/) {
 template <class T>
 void multiply_block(const Block<T>& block) {
   static constexpr auto all =
-      list_tiles<T>(std::make_integer_sequence<int, max_rows * max_vectors>());
+      list_tiles<T>(std::make_integer_sequence<int, max_rows * max_vectors<T>>());
   const auto* by_height = &all[(divide_up(block.columns, lanes<T>) - 1) * max_rows];
   const int64_t tiles = divide_up(block.row_count, max_rows);
   const int64_t height = block.row_count / tiles;
@@ -116,13 +127,13 @@ void multiply_column(const Block<T>& block) {
       while (k + (chains * lanes<T>) <= block.run_length) {
         OPDOCK_UNROLLED
         for (Vector<T>& sum : sums) {
-          sum = hn::MulAdd(whole.load(a + k), whole.load(b + k), sum);
+          sum = multiply_add(whole.load(a + k), whole.load(b + k), sum);
           k += lanes<T>;
         }
       }
       for (; k < block.run_length; k += lanes<T>) {
         const Part<T> part(block.run_length - k);
-        sums[0] = hn::MulAdd(part.load(a + k), part.load(b + k), sums[0]);
+        sums[0] = multiply_add(part.load(a + k), part.load(b + k), sums[0]);
       }
     }
     Vector<T> total[] = {hn::SumOfLanes(
@@ -134,7 +145,7 @@ void multiply_column(const Block<T>& block) {
 template <class T>
 gemm::detail::Kernel<T> choose_kernel(Isa isa, int64_t n) {
   if (n == 1) return {isa, &multiply_column<T>, {1, 1}};
-  return {isa, &multiply_block<T>, {max_vectors * lanes<T>, lanes<T>}};
+  return {isa, &multiply_block<T>, {max_vectors<T> * lanes<T>, lanes<T>}};
 }
 
 }  // namespace
@@ -147,7 +158,7 @@ namespace opdock::gemm::detail {
 template <class T>
 Kernel<T> kernel_for(Isa isa, int64_t n) {
   if constexpr (std::integral<T>) {
-    return N_SCALAR::choose_kernel<T>(isa, n);
+    return OPDOCK_BASELINE::choose_kernel<T>(isa, n);
   } else {
     return OPDOCK_FOR_ISA(isa, choose_kernel<T>(isa, n));
   }
