@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(opdock VERSION 1.0.0 LANGUAGES C CXX DESCRIPTION "A runtime for tensor ops from plugins")
+project(opdock VERSION 1.1.0 LANGUAGES C CXX DESCRIPTION "A runtime for tensor ops from plugins")
 
 option(OPDOCK_TESTS "Configure the tests, which the target opdock_tests builds" ${PROJECT_IS_TOP_LEVEL})
 option(OPDOCK_JAVA "Configure the native part of the jar, which Maven builds" OFF)
@@ -15,10 +15,13 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${OPDOCK_WERROR}>
 
 # A bundle has ten small binaries, and each segment of each is padded to a page.
 add_link_options(LINKER:-z,noseparate-code)
-# Tables of kernels need many relocations. Packed, they are far smaller, but need glibc 2.36.
+# Tables of kernels need many relocations. Packed, they are far smaller, but need glibc 2.36,
+# and on arm64 binutils 2.43.
+include(CheckLinkerFlag)
 include(CheckSymbolExists)
 check_symbol_exists(DT_RELR elf.h OPDOCK_HAS_PACKED_RELOCATIONS)
-if(OPDOCK_HAS_PACKED_RELOCATIONS)
+check_linker_flag(C LINKER:--fatal-warnings,-z,pack-relative-relocs OPDOCK_LINKER_PACKS)
+if(OPDOCK_HAS_PACKED_RELOCATIONS AND OPDOCK_LINKER_PACKS)
   add_link_options(LINKER:-z,pack-relative-relocs)
 endif()
 

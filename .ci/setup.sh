@@ -5,12 +5,16 @@ step() { printf '\n== %s\n' "$*"; }
 
 is_debian_12() { grep -qsx VERSION_CODENAME=bookworm /etc/os-release; }
 
-# install_packages PURPOSE...: installs what is missing of packages.txt's lines for these purposes.
+# packages_for PURPOSE...: prints the packages on packages.txt's lines for these purposes.
+packages_for() {
+  local purpose
+  for purpose in "$@"; do sed -n "s/^$purpose //p" .ci/packages.txt | tr ' ' '\n'; done
+}
+
+# install_packages PURPOSE...: installs those of them that are missing.
 install_packages() {
-  local purpose package wanted=() missing=() as_root=()
-  for purpose in "$@"; do
-    mapfile -t -O "${#wanted[@]}" wanted < <(sed -n "s/^$purpose //p" .ci/packages.txt | tr ' ' '\n')
-  done
+  local package wanted missing=() as_root=()
+  mapfile -t wanted < <(packages_for "$@")
   if ! is_debian_12; then
     echo "This is not Debian 12, so nothing is installed. You need what it calls: ${wanted[*]}"
     return

@@ -1,8 +1,10 @@
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt 9 REQUIRED GLOBAL)
-find_package(FlatBuffers REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+# FlatBuffers' own package would name the target's compiler, which a cross build cannot run.
+find_program(FLATBUFFERS_COMPILER flatc REQUIRED)
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip zlib)
 
@@ -30,7 +32,7 @@ target_compile_options(opdock_sdk INTERFACE
 include(cmake/opdock_add_plugin.cmake)
 
 set(schema ${CMAKE_CURRENT_SOURCE_DIR}/formats/samediff/samediff.fbs)
-add_custom_command(OUTPUT samediff_generated.h DEPENDS ${schema} COMMAND flatbuffers::flatc --cpp ${schema})
+add_custom_command(OUTPUT samediff_generated.h DEPENDS ${schema} COMMAND ${FLATBUFFERS_COMPILER} --cpp ${schema})
 
 file(GLOB sources CONFIGURE_DEPENDS
   base/*.cpp tensor/*.cpp registry/*.cpp engine/*.cpp io/*.cpp graph/*.cpp formats/*.cpp formats/*/*.cpp)
@@ -40,7 +42,8 @@ set_target_properties(opdock PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN BUILD_RPATH $ORIGIN
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(opdock PUBLIC ${headers} PRIVATE .)
-target_include_directories(opdock SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${PROTOZERO_INCLUDE_DIR})
+target_include_directories(opdock SYSTEM
+  PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ${FLATBUFFERS_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
 target_compile_features(opdock PUBLIC cxx_std_20)
 target_compile_options(opdock PRIVATE $<$<CONFIG:Release>:-Os> -fno-plt -fno-semantic-interposition
   -fno-trapping-math -ffp-contract=off -ffunction-sections -fdata-sections)

@@ -15,7 +15,19 @@ target_compile_definitions(test_support PUBLIC BOOST_TEST_DYN_LINK)
 target_compile_options(test_support PUBLIC -O0) # Tests take longer to compile than to run.
 target_link_libraries(test_support
   PUBLIC opdock::opdock Boost::unit_test_framework nlohmann_json::nlohmann_json Threads::Threads)
-set_property(SOURCE support/system.cpp PROPERTY COMPILE_DEFINITIONS
+
+# In a cross build, each program that the tests start has a script that runs it in the emulator.
+set(programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
+if(emulator)
+  set(programs ${CMAKE_CURRENT_BINARY_DIR}/emulated)
+  foreach(program opdock test_host test_frozen_host test_frozen_host_1_1)
+    file(GENERATE OUTPUT ${programs}/${program} 
+      CONTENT "#!/bin/sh\nexec ${emulator} '${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program}' \"$@\"\n"
+      FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+  endforeach()
+endif()
+set_property(SOURCE support/system.cpp PROPERTY COMPILE_DEFINITIONS OPDOCK_PROGRAMS_DIR="${programs}"
   OPDOCK_DATA_DIR="${CMAKE_CURRENT_SOURCE_DIR}/data" OPDOCK_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
 if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
@@ -50,15 +62,15 @@ foreach(suite c cli engine graph io onnx ops registry sdk)
   add_executable(test_${suite} ${sources})
   target_link_libraries(test_${suite} PRIVATE test_support)
   add_dependencies(opdock_tests test_${suite})
-  string(APPEND discovery "discover_tests(${suite} \"$<TARGET_FILE:test_${suite}>\")\n")
+  string(APPEND discovery "discover_tests(${suite} ${emulator} \"$<TARGET_FILE:test_${suite}>\")\n")
   include(${suite}/suite.cmake OPTIONAL)
 endforeach()
 file(GENERATE OUTPUT discover_tests.cmake CONTENT "${discovery}")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
   ${CMAKE_CURRENT_BINARY_DIR}/discover_tests.cmake)
 
-# The examples are built as a user would build them, with no sanitizer's runtime.
-if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+# The examples are built as a user would build them, for this machine and with no sanitizer.
+if(NOT CMAKE_CXX_FLAGS MATCHES -fsanitize AND NOT CMAKE_CROSSCOMPILING)
   add_subdirectory(install)
   if(OPDOCK_FRONT_END_TESTS)
     add_test(NAME java/junit COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/java/run.sh ${PROJECT_VERSION})

@@ -1,6 +1,6 @@
 // Classifies handwritten digits with a CNN that ND4J trained, and draws the first few.
 // Usage: classify examples/digits
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <opdock/opdock.hpp>

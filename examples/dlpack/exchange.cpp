@@ -1,5 +1,5 @@
 // Tensors pass between opdock and another library, here played by plain structs, with no copy.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opdock/dlpack.hpp>
 #include <opdock/opdock.hpp>

@@ -1,6 +1,6 @@
 // opdock inside a program: standard ops, an op of the program's own, and a model.
 // Usage: embed examples/digits
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opdock/opdock.hpp>
 

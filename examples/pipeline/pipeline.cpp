@@ -1,5 +1,5 @@
 // Several ops as one, with no plugin and no model file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opdock/opdock.hpp>
 

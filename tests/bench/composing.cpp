@@ -1,7 +1,7 @@
 // What an op made of ops costs, and what a new shape does. Each figure is a ratio within this run.
 //
 //   bench_composing MULTIPLY_ADD_TANH_GRAPH [MINILM_GRAPH]
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opdock/opdock.hpp>
 

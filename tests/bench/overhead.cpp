@@ -1,7 +1,7 @@
 // What a call costs beyond its arithmetic, and how a downstream op compares with a standard one.
 //
 //   bench_overhead CHAIN8_GRAPH
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opdock/opdock.hpp>
 #include <opdock/plugin.hpp>

@@ -1,5 +1,5 @@
 // For busy.py: bench_repeat DIGITS_FOLDER IMAGES prints the mean seconds of a run of the model.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <opdock/opdock.hpp>

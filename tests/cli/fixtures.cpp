@@ -61,7 +61,7 @@ Words InFolder::listing(const fs::path& path) {
 }
 
 Finished shell(const std::string& line) {
-  return run_program({"bash", "-o", "pipefail", "-c", "PATH=$0:$PATH; " + line, build_path("bin")});
+  return run_program({"bash", "-o", "pipefail", "-c", "PATH=$0:$PATH; " + line, programs_path()});
 }
 
 std::string output_of(const std::string& line) {

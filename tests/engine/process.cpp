@@ -19,7 +19,7 @@ std::string host(const std::string& prefix, const std::string& job) {
   const Finished done =
       run_program({"bash", "-c",
                    "unset OPDOCK_THREADS OMP_NUM_THREADS OPDOCK_ISA; " + prefix + " \"$0\" " + job,
-                   build_path("bin/test_host")});
+                   programs_path() / "test_host"});
   BOOST_TEST(done.status == 0, done.err);
   return done.out;
 }
@@ -100,7 +100,7 @@ BOOST_AUTO_TEST_CASE(a_cpu_that_lacks_any_feature_of_a_level_gets_the_baseline) 
 
 BOOST_AUTO_TEST_CASE(a_program_of_release_1_0_runs) {
   const Finished done =
-      run_program({build_path("bin/test_frozen_host"), data_path("registry/abs.fb")});
+      run_program({programs_path() / "test_frozen_host", data_path("registry/abs.fb")});
   BOOST_TEST(done.status == 0, done.err);
   BOOST_TEST(done.out == "2 10 \n1 11 \n2 10 \n1 2 3 4 5 6 7 8 \n1 2 3 4 5 6 7 8 \ndone\n");
 }

@@ -1,5 +1,7 @@
-# Run by ctest. Adds a test named SUITE/CASE for each case that a Boost.Test program lists.
-function(discover_tests suite program)
+# Run by ctest. Adds a test named SUITE/CASE for each case that a Boost.Test program lists. After
+# the suite comes the command that runs the program.
+function(discover_tests suite)
+  set(program ${ARGN})
   execute_process(COMMAND ${program} --list_content ERROR_VARIABLE listing RESULT_VARIABLE status)
   if(NOT status EQUAL 0)
     add_test(${suite}/build_the_target_opdock_tests_first ${program})

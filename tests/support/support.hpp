@@ -38,6 +38,9 @@ std::filesystem::path data_path(const std::filesystem::path& relative);
 /// A path under the build tree, such as "bin/opdock" or "lib/opdock/libreduce.so".
 std::filesystem::path build_path(const std::filesystem::path& relative);
 
+/// The folder from which to start the programs of the build tree.
+std::filesystem::path programs_path();
+
 std::string read_file(const std::filesystem::path& path);
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 

@@ -1,5 +1,5 @@
 // Files, commands, text and errors.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/wait.h>
@@ -26,6 +26,8 @@ Verdict failed(const std::string& why) {
 fs::path data_path(const fs::path& relative) { return OPDOCK_DATA_DIR / relative; }
 
 fs::path build_path(const fs::path& relative) { return OPDOCK_BUILD_DIR / relative; }
+
+fs::path programs_path() { return OPDOCK_PROGRAMS_DIR; }
 
 std::string read_file(const fs::path& path) {
   const std::ifstream file(path, std::ios::binary);
@@ -67,7 +69,7 @@ Finished run_program(const std::vector<std::string>& words) {
 }
 
 Finished run_opdock(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), build_path("bin/opdock"));
+  arguments.insert(arguments.begin(), programs_path() / "opdock");
   return run_program(arguments);
 }
 

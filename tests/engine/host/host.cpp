@@ -1,5 +1,5 @@
 // A program for what shows only at the start or the end of a process. Its argument says what to do.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opdock/opdock.hpp>
 

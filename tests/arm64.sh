@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Cross-builds for arm64 in build/arm64, and runs the C and C++ tests under qemu. It first installs
+# any Debian package that is missing, and unpacks the arm64 libraries into the build.
+# Arguments go to ctest: tests/arm64.sh -R registry
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source .ci/setup.sh
+
+# With package lists of its own, apt needs neither root nor arm64 among the system's architectures.
+fetch_libraries() {
+  local work package
+  work=$(realpath -m build/arm64/apt)
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures::=arm64
+    -o "APT::Sandbox::User=$(id -un)" -o "Dir::State::Lists=$work/lists"
+    -o Dir::State::status=/dev/null -o "Dir::Cache=$work")
+  step "Fetching arm64 libraries"
+  rm -rf "$work"
+  mkdir -p "$work/lists/partial"
+  "${apt[@]}" update
+  packages_for arm64-libraries | (cd "$work" && xargs "${apt[@]}" download)
+  for package in "$work"/*.deb; do dpkg-deb --extract "$package" "$work/sysroot"; done
+  # zlib lies in /lib, where its link in /usr/lib would look for the host's.
+  cp -a "$work"/sysroot/lib "$work"/sysroot/usr
+  ln -sf libz.so.1 "$work"/sysroot/usr/lib/aarch64-linux-gnu/libz.so
+  mv "$work/sysroot" build/arm64
+  rm -rf "$work"
+}
+
+install_packages build arm64
+[[ -d build/arm64/sysroot ]] || fetch_libraries
+build arm64 all opdock_tests
+ctest --preset arm64 --parallel "$(nproc)" "$@"
