@@ -1,6 +1,6 @@
 #include <opdock/message.hpp>
 
-namespace opdock {
+namespace opdock::detail {
 
 std::string to_text(const Shape& shape) {
   std::string text;
@@ -22,4 +22,4 @@ std::string visible(std::string_view text) {
   return shown;
 }
 
-}  // namespace opdock
+}  // namespace opdock::detail

@@ -169,8 +169,8 @@ void Graph::run_into_any(const NamedTensors& inputs, const NamedTensors& outputs
     const Tensor& given = outputs.at(label);
     if (given.dtype() != result.dtype() || given.shape() != result.shape())
       detail::throw_error("'{}' is {}, but the tensor given for it is {}", label,
-                          to_text(result.dtype(), result.shape()),
-                          to_text(given.dtype(), given.shape()));
+                          detail::to_text(result.dtype(), result.shape()),
+                          detail::to_text(given.dtype(), given.shape()));
     if (given.data() != result.data()) given.copy_from(result);
   }
 }

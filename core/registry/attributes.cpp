@@ -46,14 +46,14 @@ std::string_view name(AttributeType type) {
   return index < std::size(names) ? names[index] : "";
 }
 
+namespace detail {
+
 std::string to_text(const AttributeSpec& spec) {
   return fmt::format("{}: {}{}", spec.name, name(spec.type),
                      spec.fallback      ? " = " + default_text(spec)
                      : spec.is_required ? ""
                                         : "?");
 }
-
-namespace detail {
 
 Attribute attribute_from(const od_attribute& given) {
   const auto type = static_cast<AttributeType>(given.type);

@@ -1,5 +1,4 @@
 // Reading a registry: finding ops, and saying why one is not there.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <opdock/message.hpp>
@@ -13,7 +12,7 @@ namespace opdock {
 namespace {
 
 [[noreturn]] void not_found(const Registry& registry, const std::string& reason) {
-  throw OpNotFound(visible(reason) + detail::load_failures(registry));
+  throw OpNotFound(detail::visible(reason) + detail::load_failures(registry));
 }
 
 }  // namespace

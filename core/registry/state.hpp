@@ -9,7 +9,8 @@
 
 namespace opdock {
 
-struct Registry::State {
+/// Hidden, since a nested class would otherwise be exported with Registry.
+struct [[gnu::visibility("hidden")]] Registry::State {
   using Loaded = std::shared_ptr<const detail::LoadedPlugin>;
 
   /// Adds `added` and removes `removed`, either of which may be null, as one step.

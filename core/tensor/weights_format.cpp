@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <opdock/message.hpp>
 #include <opdock/weights_format.hpp>
 

@@ -199,8 +199,8 @@ enum {
   OD_FORMULA = 15 << 9
 };
 
-/* Flags which say that a kernel's state is told by its first n < 65536 bytes, and owns nothing. The
- * host can then tell that it has run the kernel on some constants before, and reuse the result. */
+/* Flags for a kernel whose state owns nothing, and is equal to any with the same first n < 65536
+ * bytes. The host may then reuse what the kernel computed earlier from the same constants. */
 #define OD_STATE_BYTES(n) (OD_PLAIN_STATE | (uint32_t)(n) << 16)
 
 /* What every kernel begins with. The host takes `state` over when it is given the kernel, even if
@@ -384,9 +384,10 @@ struct od_call {
   /* Undoes a map of some `formula`, for a kernel that can work from that map's inputs. Formula 0
    * undoes the copy that `reshape` makes of repeated elements. `inputs` gets views in which the
    * elements lie as in `value`, though one axis may be split into several; or none, if `value` does
-   * not show the result of such a step. */
+   * not view the result of such a step. */
   int (*unmap)(od_call* call, const od_value* value, uint32_t formula, od_values* inputs);
-  /* Whether a value shows a constant that the call was given, on which work is done only once. */
+  /* Whether a value is a constant, such as a saved weight, or a view of one. Work on those is done
+   * only once. What this call's own kernels compute does not count. */
   int (*is_constant)(od_call* call, const od_value* value);
 };
 

@@ -9,13 +9,14 @@
 
 namespace opdock {
 
-/// An integer also serves as a float or a bool, and a single value as a list.
+/// An attribute's value. An integer also serves as a float or a bool, and a single value as a list.
 using Attribute = std::variant<double, int64_t, std::string, std::vector<double>,
                                std::vector<int64_t>, std::vector<std::string>, Tensor>;
 
 /// By name: `{{"scale", 0.5}, {"axes", Shape{0, 1}}}`.
 using Attributes = std::map<std::string, Attribute, std::less<>>;
 
+/// The type that an op declares for an attribute. A bool is held as the integer 0 or 1.
 enum class AttributeType : int32_t {
   real = OD_ATTRIBUTE_FLOAT,
   integer = OD_ATTRIBUTE_INTEGER,
@@ -35,13 +36,13 @@ struct AttributeSpec {
   std::string name;
   AttributeType type;
   std::optional<Attribute> fallback;  ///< Its default, if it has one.
-  bool is_required;
+  bool is_required;                   ///< Every call must give it.
 };
+
+namespace detail {
 
 /// "scale: float = 1", "axis: int", or "depth: int?" for one that may be left out.
 OPDOCK_API std::string to_text(const AttributeSpec& spec);
-
-namespace detail {
 
 /// A copy of the value. A tensor becomes an empty one, since only the caller knows its handle.
 OPDOCK_API Attribute attribute_from(const od_attribute& given);

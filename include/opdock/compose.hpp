@@ -1,3 +1,4 @@
+// Ops made of ops, in a program and with no plugin.
 #pragma once
 
 #include <opdock/plugin.hpp>
@@ -25,6 +26,7 @@ OpClass compose(Make make, Declare declare, const Registry& registry = default_r
   return registry.compose(Ops::plugin("program", "", define));
 }
 
+/// The same with nothing to declare.
 template <class Make>
 OpClass compose(Make make, const Registry& registry = default_registry()) {
   return compose(std::move(make), [](OpSpec& /*spec*/) {}, registry);

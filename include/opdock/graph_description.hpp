@@ -14,7 +14,8 @@ struct GraphWarning {
   std::string node, text;
 };
 
-/// Variables and nodes refer to each other by their positions here.
+/// A graph's contents, and what some outputs need of them. Variables and nodes refer to each other
+/// by their positions here.
 struct GraphDescription {
   struct Variable {
     enum class Kind { computed, constant, input };
@@ -35,17 +36,19 @@ struct GraphDescription {
     std::optional<OpClass> op;  ///< None if it is missing, or the core's own, as branches are.
     std::vector<int> inputs, outputs;
     std::vector<int> controls;  ///< The variables that it waits for.
-    bool is_needed, is_missing;
+    bool is_needed;             ///< The outputs depend on it.
+    bool is_missing;            ///< It cannot run; `obstacles` says why.
   };
 
   /// Nodes that cannot run, or constants that cannot be read, for one reason.
   struct Obstacle {
     std::string op, reason;
     std::vector<std::string> nodes;
-    bool is_needed;
+    bool is_needed;           ///< The outputs depend on it.
     bool is_refusal = false;  ///< The op is there, but refuses the call.
   };
 
+  /// True if nothing that the outputs need is an obstacle.
   bool is_runnable() const { return obstacles.empty() || !obstacles.front().is_needed; }
 
   std::vector<Variable> variables;

@@ -1,12 +1,12 @@
-// Shapes, types and names as opdock's messages show them.
+// Formatting and throwing errors, for the core and its own front ends. Nothing here is public API.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opdock/error.hpp>
 #include <string>
 
-namespace opdock {
+namespace opdock::detail {
 
 /// "[2, 3]".
 OPDOCK_API std::string to_text(const Shape& shape);
@@ -18,8 +18,6 @@ OPDOCK_API std::string to_text(DType dtype, const Shape& shape);
 /// from a file can neither cut nor split a message, nor steer a terminal.
 OPDOCK_API std::string visible(std::string_view text);
 
-namespace detail {
-
 // How a message shows a value. A `const char*` is text of our own, and is shown as it is.
 inline std::string printable(std::string_view text) { return visible(text); }
 inline std::string printable(const std::string& text) { return visible(text); }
@@ -27,6 +25,7 @@ inline std::string printable(const Shape& shape) { return to_text(shape); }
 inline std::string_view printable(DType dtype) { return name(dtype); }
 const auto& printable(const auto& value) { return value; }
 
+/// `fmt::format`, with each value shown by `printable`.
 template <class... Values>
 std::string message_of(const char* message, const Values&... values) {
   return fmt::format(fmt::runtime(message), printable(values)...);
@@ -44,5 +43,4 @@ void ensure(bool condition, const char* message, const Values&... values) {
     throw_error(message, values...);
 }
 
-}  // namespace detail
-}  // namespace opdock
+}  // namespace opdock::detail

@@ -1,11 +1,11 @@
-// ONNX's numbers for element types, which both the reader and the ONNX plugins need.
+// ONNX's numbers for element types, as in Cast's attribute `to`. Plugins may include it.
 #pragma once
 
 #include <opdock/types.hpp>
 
-namespace opdock::detail {
+namespace opdock {
 
-/// The type with this number, or one that is not valid if opdock has none.
+/// The type with this number. If opdock has none, `is_valid` is false for the result.
 constexpr DType onnx_type(int64_t number) {
   switch (number) {
     case 1: return DType::float32;
@@ -25,7 +25,7 @@ constexpr DType onnx_type(int64_t number) {
   }
 }
 
-/// ONNX's name for a type that opdock lacks.
+/// ONNX's name for a type that opdock lacks, for a message; "unknown" for any other number.
 constexpr const char* unsupported_onnx_type(int64_t number) {
   switch (number) {
     case 0: return "undefined";
@@ -46,4 +46,4 @@ constexpr const char* unsupported_onnx_type(int64_t number) {
   }
 }
 
-}  // namespace opdock::detail
+}  // namespace opdock

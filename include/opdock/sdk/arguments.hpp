@@ -68,7 +68,8 @@ OPDOCK_DETAIL_COLD T read_attribute(od_call* call, const char* name) {
 
 }  // namespace detail
 
-/// A name with a number, a string, a std::vector of one of those, or a Value.
+/// An attribute for `Call::invoke`: a name with a number, a string, a std::vector of one of those,
+/// or a Value.
 class NamedValue {
  public:
   template <class T>
@@ -148,6 +149,7 @@ class CalleeInputs {
   CalleeInputs(const std::vector<Value>& many) { add(many); }
   CalleeInputs(const std::vector<std::optional<Value>>& many) { add(many); }
 
+  /// The same for the C interface. It points into this object.
   od_values handles() const { return {handles_.data(), std::ssize(handles_)}; }
 
  private:

@@ -287,7 +287,8 @@ inline constexpr Functor functor_for{
     loops_for<F, Kind, Operand...>.first, std::same_as<Kind, AsFloats>,
     loops_for<F, Kind, Operand...>.second, widened_types<Kind>, &copy_functor<F>};
 
-/// A half keeps its digits and its range for whatever the op computes from it next.
+/// Converts a result to its stored type. If that is a half float, further work in the same op reads
+/// the unrounded value.
 inline Value store_as(const Value& result, DType dtype) {
   od_call* const call = result.call();
   return {call, call->store_as(call, result.handle(), static_cast<int32_t>(dtype))};

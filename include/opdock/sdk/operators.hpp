@@ -71,7 +71,8 @@ OPDOCK_PREPARING DType type_beside(const Value& x, Number number, DType fraction
   }
 }
 
-/// A number keeps the digits that a half float lacks, unless it `rounds`.
+/// An operand in the type that computes `type`. With `rounds`, a number is first rounded to `type`,
+/// as comparing it with a half float needs.
 template <class Operand>
 Value operand_as(const Value& beside, const Operand& operand, DType type, bool rounds) {
   if constexpr (std::same_as<Operand, Value>) {

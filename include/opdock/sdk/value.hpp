@@ -35,7 +35,8 @@ class Value {
   /// The number of elements.
   OPDOCK_DETAIL_COLD int64_t size() const { return element_count(shape()); }
 
-  /// Whether it shows a constant that the call was given, on which work is done only once.
+  /// Whether it is a constant, such as a saved weight, or a view of one. Work on those is done only
+  /// once. What this call's own kernels compute does not count.
   bool is_constant() const { return call_->is_constant(call_, handle_) != 0; }
 
   /// The elements, now, in row-major order and converted to T. For values that decide shapes: the
@@ -195,7 +196,7 @@ class Handles {
   std::vector<const od_value*> handles_;
 };
 
-/// How many of the first bytes of a state matter. The one byte of an empty class holds anything.
+/// How many leading bytes of a state the host compares. An empty class's one byte is undefined.
 template <class T>
 constexpr size_t content_bytes = std::is_empty_v<T> ? 0 : sizeof(T);
 
