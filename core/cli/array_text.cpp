@@ -180,7 +180,7 @@ std::string index_text(const Shape& shape, int64_t position) {
   Shape index(shape.size());
   for (size_t axis = shape.size(); axis-- > 0; position /= shape[axis])
     index[axis] = position % shape[axis];
-  return to_text(index);
+  return detail::to_text(index);
 }
 
 }  // namespace opdock::cli

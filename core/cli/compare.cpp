@@ -10,8 +10,8 @@ namespace opdock::cli {
 std::optional<std::string> difference(const Tensor& got, const Tensor& want, double rtol,
                                       double atol) {
   if (got.shape() != want.shape())
-    return fmt::format("got {}, but expected {}", to_text(got.dtype(), got.shape()),
-                       to_text(want.dtype(), want.shape()));
+    return fmt::format("got {}, but expected {}", detail::to_text(got.dtype(), got.shape()),
+                       detail::to_text(want.dtype(), want.shape()));
   const auto x = got.to_vector<double>();
   const auto y = want.to_vector<double>();
   // A double cannot tell large integers apart.

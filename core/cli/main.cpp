@@ -13,7 +13,8 @@ int report(const char* message, int status) {
   std::fflush(stdout);
   const char* prefix = "opdock: ";
   for (const std::string_view line : opdock::cli::split(message, '\n'))
-    std::fprintf(stderr, "%s%s\n", std::exchange(prefix, ""), opdock::visible(line).c_str());
+    std::fprintf(stderr, "%s%s\n", std::exchange(prefix, ""),
+                 opdock::detail::visible(line).c_str());
   return status;
 }
 

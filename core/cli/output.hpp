@@ -8,6 +8,9 @@
 
 namespace opdock::cli {
 
+using detail::to_text;
+using detail::visible;
+
 std::string join(const Words& words, std::string_view separator);
 
 /// "1 op" or "2 ops".

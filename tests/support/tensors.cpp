@@ -15,8 +15,8 @@ namespace {
 template <class Alike>
 Verdict compare(const Tensor& got, const Tensor& want, Alike alike) {
   if (got.dtype() != want.dtype() || got.shape() != want.shape()) {
-    return failed(fmt::format("got {}, want {}", to_text(got.dtype(), got.shape()),
-                              to_text(want.dtype(), want.shape())));
+    return failed(fmt::format("got {}, want {}", detail::to_text(got.dtype(), got.shape()),
+                              detail::to_text(want.dtype(), want.shape())));
   }
   const Tensor dense_got = got.contiguous();
   const Tensor dense_want = want.contiguous();

@@ -96,7 +96,7 @@ std::string keep(Visit& self, const nb::python_error& error) {
     return {};
   }
   (error.matches(PyExc_Exception) ? self.raised : self.interrupt) = nb::borrow(error.value());
-  return self.raised_text = visible(summary(error.value()));
+  return self.raised_text = detail::visible(summary(error.value()));
 }
 
 nb::handle add_class(nb::module_& module, const std::string& name, const char* doc,

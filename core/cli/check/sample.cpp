@@ -11,7 +11,7 @@ namespace {
 using detail::ensure;
 
 std::string compact(const Shape& shape) {
-  std::string text = to_text(shape);
+  std::string text = detail::to_text(shape);
   std::erase(text, ' ');
   return text;
 }

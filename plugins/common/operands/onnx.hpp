@@ -94,9 +94,9 @@ OPDOCK_PREPARING inline int64_t choice(const Call& call, const char* name,
 /// The type whose number is an attribute. If that is left out or 0, it is any `fallback`.
 OPDOCK_PREPARING inline DType named_type(const Call& call, const char* name, DType fallback = {}) {
   const int64_t number = integer_or(call, name, 0);
-  const DType type = number == 0 ? fallback : detail::onnx_type(number);
+  const DType type = number == 0 ? fallback : onnx_type(number);
   require(is_valid(type), "attribute '{}' names the type {} ({}), which is not supported", name,
-          detail::unsupported_onnx_type(number), number);
+          unsupported_onnx_type(number), number);
   return type;
 }
 

@@ -54,7 +54,7 @@ OPDOCK_NATIVE(jlong, wrap, jobject buffer, jlong first_byte, jlong bytes, jboole
         is_read_only != JNI_FALSE ? borrow(static_cast<const void*>(first)) : borrow(first);
     const int64_t reach = reach_of(tensor);
     ensure(reach <= bytes, "{} with strides {} needs {} bytes, but the buffer has {} left",
-           to_text(tensor.dtype(), tensor.shape()), tensor.strides(), reach, bytes);
+           detail::to_text(tensor.dtype(), tensor.shape()), tensor.strides(), reach, bytes);
     return open(env, tensor);
   });
 }
