@@ -2,15 +2,11 @@
 
 namespace opdock::detail {
 
+template <>
 Args upgraded(const Args& earlier, int /*edition*/) {
   return {earlier.scalar, earlier.params,    earlier.iargs,         earlier.bargs, earlier.dargs,
           earlier.axes,   earlier.keep_dims, earlier.all_distances, earlier.shape, earlier.dtype,
           earlier.seed,   earlier.generator, earlier.fixed_weights};
-}
-
-RunOptions upgraded(const RunOptions& earlier, int /*edition*/) {
-  return {earlier.outputs,        earlier.fuse, earlier.max_bytes,
-          earlier.max_iterations, earlier.seed, earlier.profile};
 }
 
 }  // namespace opdock::detail

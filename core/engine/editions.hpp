@@ -2,15 +2,18 @@
 #pragma once
 
 #include <memory>
-#include <opdock/graph.hpp>
 #include <opdock/message.hpp>
+#include <opdock/op.hpp>
 
 namespace opdock::detail {
 
 /// Copies the members that an earlier edition has. The rest, which lie beyond its end, get
-/// defaults.
+/// defaults. The form for RunOptions is in graph/editions.hpp.
+template <class Options>
+Options upgraded(const Options& earlier, int edition);
+
+template <>
 Args upgraded(const Args& earlier, int edition);
-RunOptions upgraded(const RunOptions& earlier, int edition);
 
 /// A caller's options, with all of today's members.
 template <class Options>

@@ -1,8 +1,8 @@
 // The public face of a graph: names go in, and tensors come out.
 #include <opdock/message.hpp>
 
-#include "engine/editions.hpp"
 #include "engine/weight.hpp"
+#include "graph/editions.hpp"
 #include "graph/executor.hpp"
 #include "graph/structural_nodes.hpp"
 #include "registry/names.hpp"

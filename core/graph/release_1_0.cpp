@@ -1,6 +1,6 @@
 // The methods of release 1.0 that took Args or RunOptions with no edition, under the names that
 // programs were linked to. The first parameter of each is `this`.
-#include "engine/editions.hpp"
+#include "graph/editions.hpp"
 
 namespace opdock::detail::release_1_0 {
 
