@@ -2,6 +2,8 @@
 
 #include <opdock/message.hpp>
 
+#include "tensor/axes.hpp"
+
 namespace opdock::detail {
 
 Sequence::Sequence(Handle earlier, Tensor last, Values& values)
@@ -28,10 +30,7 @@ Tensor Sequence::at(int64_t position) const {
     link = link->jump_->size_ > position ? link->jump_ : link->earlier_.get();
   if (link->earlier_) return link->tensor_;
   const auto& [axis, is_stacked, is_reversed] = link->along_;
-  Shape shape = link->tensor_.shape();
-  shape.erase(shape.begin() + axis);
-  return link->tensor_.slice(axis, is_reversed ? link->size_ - 1 - position : position, 1)
-      .reshape(shape);
+  return at_position(link->tensor_, axis, is_reversed ? link->size_ - 1 - position : position);
 }
 
 Sequence::Handle Sequence::front(Handle whole, int64_t count) {

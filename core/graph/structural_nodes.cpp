@@ -3,6 +3,7 @@
 #include <opdock/message.hpp>
 
 #include "graph/sequence.hpp"
+#include "tensor/axes.hpp"
 #include "tensor/layout.hpp"
 
 namespace opdock::detail {
@@ -35,9 +36,9 @@ T single(const Held& input, const char* what) {
 }
 
 int64_t axis_of(Node::Along along, int64_t rank) {
-  ensure(along.axis >= -rank && along.axis < rank, "axis {} is out of range for rank {}",
-         along.axis, rank);
-  return along.axis < 0 ? along.axis + rank : along.axis;
+  const std::optional<int64_t> axis = axis_within(along.axis, rank);
+  ensure(axis.has_value(), "axis {} is out of range for rank {}", along.axis, rank);
+  return *axis;
 }
 
 /// The position in input `index`, by default the last. With `extra` 1, it may be one past the end.
@@ -95,12 +96,6 @@ Held split(Node::Along along, const std::vector<Held>& inputs, Values& values) {
   ensure(first == length, "the sizes add up to {}, but axis {} of {} is to be split", first, axis,
          x.shape());
   return held(result);
-}
-
-Tensor with_axis(const Tensor& tensor, int64_t axis) {
-  Shape shape = tensor.shape();
-  shape.insert(shape.begin() + axis, 1);
-  return tensor.reshape(shape);
 }
 
 /// The node's type and shape are those of an element, for a sequence that has none. Zeros follow

@@ -3,19 +3,12 @@
 #include <numeric>
 #include <opdock/message.hpp>
 
+#include "tensor/axes.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/memory.hpp"
 
 namespace opdock::detail {
 namespace {
-
-Shape without_first(const Shape& shape) { return {shape.begin() + 1, shape.end()}; }
-
-Tensor with_first_axis(const Tensor& tensor) {
-  Shape shape = tensor.shape();
-  shape.insert(shape.begin(), 1);
-  return tensor.broadcast(shape);
-}
 
 int64_t single(const Shape& indices) {
   ensure(indices.size() == 1, "it needs one index, but got {}", indices.size());
@@ -101,12 +94,11 @@ Tensor TensorLists::apply(const Node& node, const std::vector<Tensor>& inputs) {
     case list_read: return list.at(single(integers(inputs[1])));
     case list_gather:
       for (const int64_t index : indices(inputs[1], std::ssize(list.elements)))
-        parts.push_back(with_first_axis(list.at(index)));
+        parts.push_back(with_axis(list.at(index), 0));
       return join(parts, dtype);
     case list_concatenate:
       for (int64_t index = 0; index < list.size(); ++index)
-        parts.push_back(list.at(index).rank() == 0 ? with_first_axis(list.at(index))
-                                                   : list.at(index));
+        parts.push_back(list.at(index).rank() == 0 ? with_axis(list.at(index), 0) : list.at(index));
       return join(parts, dtype);
     case list_write: list.write(single(integers(inputs[1])), inputs[2]); break;
     case list_split: split(list, inputs[1], integers(inputs[2])); break;
@@ -115,8 +107,7 @@ Tensor TensorLists::apply(const Node& node, const std::vector<Tensor>& inputs) {
       const Shape chosen = indices(inputs[1], value.dim(0));
       ensure(std::ssize(chosen) == value.dim(0), "it has {} indices, but values of shape {}",
              chosen.size(), value.shape());
-      for (int64_t k = 0; k < value.dim(0); ++k)
-        list.write(chosen[k], value.slice(0, k, 1).reshape(without_first(value.shape())));
+      for (int64_t k = 0; k < value.dim(0); ++k) list.write(chosen[k], at_position(value, 0, k));
     }
   }
   *entries_ += std::ssize(list.elements) - count_before;

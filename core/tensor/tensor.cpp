@@ -3,6 +3,7 @@
 #include <opdock/runtime.hpp>
 #include <opdock/tensor.hpp>
 
+#include "tensor/axes.hpp"
 #include "tensor/cast.hpp"
 #include "tensor/layout.hpp"
 #include "tensor/memory.hpp"
@@ -16,9 +17,9 @@ using detail::ensure;
 namespace {
 
 int64_t axis_in(const Shape& shape, int64_t axis) {
-  const int64_t rank = std::ssize(shape);
-  ensure(axis >= -rank && axis < rank, "axis {} is out of range for shape {}", axis, shape);
-  return axis < 0 ? axis + rank : axis;
+  const std::optional<int64_t> found = detail::axis_within(axis, std::ssize(shape));
+  ensure(found.has_value(), "axis {} is out of range for shape {}", axis, shape);
+  return *found;
 }
 
 bool overlap(const Tensor& a, const Tensor& b) {

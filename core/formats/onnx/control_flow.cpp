@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "formats/onnx/lowering.hpp"
+#include "tensor/axes.hpp"
 
 namespace opdock::detail::onnx {
 namespace {
@@ -254,10 +255,10 @@ class Flow {
     const SavedValue* whole = outer < site_.declared.size() ? site_.declared[outer] : nullptr;
     if (whole == nullptr) return element;
     if (!element.dtype) element.dtype = whole->dtype;
-    const int64_t rank = std::ssize(whole->size_names);
-    if (!element.shape && axis >= -rank && axis < rank) {
+    const std::optional<int64_t> stacked = axis_within(axis, std::ssize(whole->size_names));
+    if (!element.shape && stacked) {
       element.shape = whole->shape;
-      element.shape->erase(element.shape->begin() + (axis < 0 ? axis + rank : axis));
+      element.shape->erase(element.shape->begin() + *stacked);
     }
     return element;
   }
