@@ -1,12 +1,10 @@
+#include <fmt/ranges.h>
+
 #include <opdock/message.hpp>
 
 namespace opdock::detail {
 
-std::string to_text(const Shape& shape) {
-  std::string text;
-  for (const int64_t size : shape) text += fmt::format("{}{}", text.empty() ? "" : ", ", size);
-  return fmt::format("[{}]", text);
-}
+std::string to_text(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ", ")); }
 
 std::string to_text(DType dtype, const Shape& shape) {
   return fmt::format("{}{}", name(dtype), to_text(shape));

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <charconv>
 #include <cstdlib>
 #include <opdock/message.hpp>
 #include <opdock/runtime.hpp>
@@ -12,6 +11,7 @@
 #include "base/cpu_count.hpp"
 #include "base/float_mode.hpp"
 #include "base/pool.hpp"
+#include "base/text.hpp"
 
 namespace opdock {
 namespace {
@@ -25,11 +25,10 @@ const char* variable(const char* name) {
 
 [[gnu::noinline]] int default_threads() {
   if (const std::string_view text = variable("OPDOCK_THREADS"); !text.empty()) {
-    int count = 0;
-    const char* end = std::from_chars(text.begin(), text.end(), count).ptr;
-    detail::ensure(end == text.end() && count >= 1 && count <= most_threads,
+    const int64_t count = detail::as_integer(text).value_or(0);
+    detail::ensure(count >= 1 && count <= most_threads,
                    "OPDOCK_THREADS is '{}', but must be from 1 to {}", text, most_threads);
-    return count;
+    return static_cast<int>(count);
   }
   // As in OpenMP, the first number of a list counts, and nonsense is ignored.
   const long openmp = std::strtol(variable("OMP_NUM_THREADS"), nullptr, 10);

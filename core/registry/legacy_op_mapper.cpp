@@ -1,10 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <opdock/error.hpp>
 #include <opdock/legacy_op_mapper.hpp>
 #include <opdock/message.hpp>
+
+#include "base/text.hpp"
 
 namespace opdock {
 namespace {
@@ -99,11 +100,9 @@ OpClass LegacyOpMapper::get_legacy_op_class_for_id(Category category, int64_t op
 
 OpClass detail::op_named(std::string_view op) {
   const size_t slash = op.find('/');
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(op.begin() + (slash + 1), op.end(), number);
+  const std::optional<int64_t> number = as_integer(op.substr(slash + 1));
   const std::optional<Category> category = category_named(op.substr(0, slash));
-  if (category && error == std::errc{} && end == op.end())
-    return LegacyOpMapper::get_legacy_op_class_for_id(*category, number);
+  if (category && number) return LegacyOpMapper::get_legacy_op_class_for_id(*category, *number);
   return default_registry().at(op);
 }
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <opdock/message.hpp>
 
+#include "base/text.hpp"
 #include "registry/staging.hpp"
 #include "registry/state.hpp"
 
@@ -119,9 +120,7 @@ void Registry::load_standard_plugins() {
                     : state_->load_once(library, Mapping::in_place);
   });
   const char* variable = std::getenv("OPDOCK_PLUGIN_PATH");
-  for (std::string_view list = variable != nullptr ? variable : ""; !list.empty();) {
-    const std::string_view folder = list.substr(0, list.find(':'));
-    list.remove_prefix(std::min(folder.size() + 1, list.size()));
+  for (const std::string_view folder : detail::split_at(':', variable != nullptr ? variable : "")) {
     // Unlike in PATH, an empty entry does not mean the working directory.
     if (!folder.empty()) load_all(folder, [&](const fs::path& library) { load(library); });
   }

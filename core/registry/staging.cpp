@@ -4,6 +4,7 @@
 #include <opdock/message.hpp>
 #include <opdock/registry.hpp>
 
+#include "base/text.hpp"
 #include "registry/attributes.hpp"
 #include "registry/boundary.hpp"
 
@@ -24,11 +25,8 @@ void check_name(const std::string& op_name) {
 
 std::vector<std::string> split_names(std::string_view list) {
   std::vector<std::string> names;
-  while (!list.empty()) {
-    const std::string_view entry = list.substr(0, list.find(','));
-    list.remove_prefix(std::min(entry.size() + 1, list.size()));
+  for (const std::string_view entry : split_at(',', list))
     names.emplace_back(entry.substr(entry.starts_with(' ') ? 1 : 0));
-  }
   return names;
 }
 

@@ -1,9 +1,9 @@
 #include "registry/table.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <opdock/message.hpp>
 
+#include "base/text.hpp"
 #include "registry/names.hpp"
 
 namespace opdock::detail {
@@ -12,12 +12,6 @@ namespace {
 std::string describe(const LoadedPlugin& plugin, const Op& op) {
   const std::string place = plugin.path.empty() ? "in this process" : plugin.path.string();
   return fmt::format("op '{}' of plugin '{}' ({})", op.name, plugin.name, place);
-}
-
-std::optional<int64_t> as_number(std::string_view text) {
-  int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() ? std::optional(number) : std::nullopt;
 }
 
 /// The one op of a stack that is not an override, if any.
@@ -89,7 +83,7 @@ Table::Entry Table::find(std::string_view op) const {
     const std::optional<Category> category = category_named(op.substr(0, slash));
     if (!category) return nullptr;
     if (Entry entry = find(*category, op.substr(slash + 1))) return entry;
-    const auto number = as_number(op.substr(slash + 1));
+    const auto number = as_integer(op.substr(slash + 1));
     return number ? find({*category, *number}) : nullptr;
   }
   if (Entry custom = find(Category::custom, op)) return custom;
@@ -117,7 +111,7 @@ Table::Entry Table::find(std::string_view op) const {
   if (slash != std::string_view::npos && !category_named(op.substr(0, slash)))
     message += fmt::format(", and no category '{}'", op.substr(0, slash));
   if (names.empty()) message += "; no plugin is loaded";
-  return as_number(op.substr(slash + 1)) ? message : message + suggest(op, names);
+  return as_integer(op.substr(slash + 1)) ? message : message + suggest(op, names);
 }
 
 std::vector<Table::Entry> Table::named(std::string_view name) const {

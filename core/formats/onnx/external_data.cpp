@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <charconv>
 #include <opdock/message.hpp>
 
+#include "base/text.hpp"
 #include "formats/foreign_files.hpp"
 #include "tensor/layout.hpp"
 
@@ -15,10 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 int64_t byte_count(const std::string& key, const std::string& text) {
-  int64_t count = -1;
-  const char* const end = text.data() + text.size();
-  ensure(std::from_chars(text.data(), end, count).ptr == end && count >= 0,
-         "its external data has the {} '{}', which is no number of bytes", key, text);
+  const int64_t count = as_integer(text).value_or(-1);
+  ensure(count >= 0, "its external data has the {} '{}', which is no number of bytes", key, text);
   return count;
 }
 
