@@ -3,12 +3,10 @@
 #include <opdock/message.hpp>
 #include <string_view>
 
+#include "formats/model_bytes.hpp"
+
 namespace opdock::detail {
 namespace {
-
-std::string_view as_text(std::span<const std::byte> bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 [[noreturn]] void refuse_archive(std::string_view zip) {
   // The first member is named at the start of an archive, and all of them at its end.

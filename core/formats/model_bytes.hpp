@@ -3,11 +3,16 @@
 #include <filesystem>
 #include <optional>
 #include <span>
+#include <string_view>
 
 namespace opdock::detail {
 
 /// The most that FlatBuffers and Protocol Buffers can hold.
 inline constexpr int64_t most_model_bytes = (int64_t{1} << 31) - 2;
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
 
 /// A model's file, in memory.
 class ModelBytes {

@@ -4,6 +4,8 @@
 #include <map>
 #include <opdock/message.hpp>
 
+#include "graph/depth_first.hpp"
+
 namespace opdock::detail {
 namespace {
 
@@ -91,27 +93,16 @@ class Sorter {
 
   /// Depth first, so that each value is made shortly before its use.
   std::vector<int> sorted() const {
-    enum class Mark : uint8_t { unseen, open, done };
-    std::vector<Mark> marks(start(static_cast<int>(frames_.all.size())));
-    std::vector<int> order;
-    std::vector<int> pending(roots_.rbegin(), roots_.rend());  // A complement means: finish it.
-    while (!pending.empty()) {
-      const int event = pending.back();
-      pending.pop_back();
-      if (event < 0) {
-        marks[~event] = Mark::done;
-        order.push_back(~event);
-      } else if (marks[event] == Mark::open) {
-        const int node = event < nodes_ ? event : frames_.all[frame_at(event)].enters[0];
-        throw_error("node '{}' depends on itself", model_.nodes[node].name);
-      } else if (marks[event] == Mark::unseen) {
-        marks[event] = Mark::open;
-        pending.push_back(~event);
-        const std::vector<int> earlier = prerequisites(event);
-        pending.insert(pending.end(), earlier.rbegin(), earlier.rend());
-      }
-    }
-    return order;
+    const auto push_prerequisites = [&](int event, std::vector<int>& pending) {
+      const std::vector<int> earlier = prerequisites(event);
+      pending.insert(pending.end(), earlier.rbegin(), earlier.rend());
+    };
+    const auto refuse_cycle = [&](int event) {
+      const int node = event < nodes_ ? event : frames_.all[frame_at(event)].enters[0];
+      throw_error("node '{}' depends on itself", model_.nodes[node].name);
+    };
+    return depth_first_order(start(static_cast<int>(frames_.all.size())),
+                             {roots_.rbegin(), roots_.rend()}, push_prerequisites, refuse_cycle);
   }
 
   /// The frame to whose iterations a value belongs.

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "formats/onnx/saved.hpp"
+#include "graph/depth_first.hpp"
 
 namespace opdock::detail::onnx {
 namespace {
@@ -41,38 +42,30 @@ const std::string& SavedNode::label() const {
 void sort_nodes(SavedGraph& graph) {
   const Definers definers = definers_in(graph);
   std::set<std::string> captures;
-  enum class Mark : uint8_t { unseen, open, done };
-  std::vector<Mark> marks(graph.nodes.size());
-  std::vector<int> order;
-  std::vector<int> pending;  // A complement means: finish it.
-  const auto need = [&](const std::string& name) {
+  const auto need = [&](const std::string& name, std::vector<int>& pending) {
     const auto found = definers.find(name);
     if (found == definers.end())
       captures.insert(name);
     else if (found->second >= 0)
       pending.push_back(found->second);
   };
-  for (const SavedValue& output : graph.outputs) need(output.name);
-  for (int index = static_cast<int>(marks.size()) - 1; index >= 0; --index)
-    pending.push_back(index);
-  while (!pending.empty()) {
-    const int index = pending.back();
-    pending.pop_back();
-    if (index < 0) {
-      marks[~index] = Mark::done;
-      order.push_back(~index);
-      continue;
-    }
-    const SavedNode& node = graph.nodes[index];
-    ensure(marks[index] != Mark::open, "it has a cycle: node '{}' depends on itself", node.label());
-    if (marks[index] == Mark::done) continue;
-    marks[index] = Mark::open;
-    pending.push_back(~index);
-    for (const std::string& input : node.inputs) need(input);
-    for (const SavedAttribute& attribute : node.attributes)
+  const auto push_prerequisites = [&](int index, std::vector<int>& pending) {
+    for (const std::string& input : graph.nodes[index].inputs) need(input, pending);
+    for (const SavedAttribute& attribute : graph.nodes[index].attributes)
       if (attribute.graph)
-        for (const std::string& capture : attribute.graph->captures) need(capture);
-  }
+        for (const std::string& capture : attribute.graph->captures) need(capture, pending);
+  };
+  const auto refuse_cycle = [&](int index) {
+    throw_error("it has a cycle: node '{}' depends on itself", graph.nodes[index].label());
+  };
+
+  std::vector<int> roots;
+  for (const SavedValue& output : graph.outputs) need(output.name, roots);
+  for (int index = static_cast<int>(graph.nodes.size()) - 1; index >= 0; --index)
+    roots.push_back(index);
+  const std::vector<int> order =
+      depth_first_order(graph.nodes.size(), std::move(roots), push_prerequisites, refuse_cycle);
+
   std::vector<SavedNode> sorted;
   sorted.reserve(order.size());
   for (const int index : order) sorted.push_back(std::move(graph.nodes[index]));

@@ -287,9 +287,6 @@ class Parser {
 
 }  // namespace
 
-SavedModel parse_model(ModelBytes& file) {
-  return Parser(file).model(
-      Fields({reinterpret_cast<const char*>(file.all().data()), file.all().size()}));
-}
+SavedModel parse_model(ModelBytes& file) { return Parser(file).model(Fields(as_text(file.all()))); }
 
 }  // namespace opdock::detail::onnx

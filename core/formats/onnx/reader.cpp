@@ -54,7 +54,7 @@ bool is_model(std::span<const std::byte> bytes) try {
   enum { ir_version = 1, graph = 7, opset_import = 8 };
   // A FlatBuffer begins with a small offset, whose high bytes no message can have.
   if (bytes.size() < 3 || bytes[2] == std::byte{0}) return false;
-  Fields field({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+  Fields field(as_text(bytes));
   // Writers put the version first. TensorFlow's SavedModel begins in the same way, with 1.
   if (bytes[0] == std::byte{ir_version << 3} && bytes[1] > std::byte{1}) return true;
   uint32_t seen = 0;

@@ -5,6 +5,7 @@
 #include <opdock/onnx_types.hpp>
 
 #include "tensor/layout.hpp"
+#include "tensor/nd4j_array.hpp"
 
 namespace opdock::detail::onnx {
 namespace {
@@ -44,13 +45,6 @@ int64_t bytes_in(const Fields& field, Wire encoding, int64_t width) {
   if (field.wire() != Wire::length_delimited) return width;
   if (encoding != Wire::varint) return std::ssize(field.bytes());
   return width * std::ranges::count_if(field.bytes(), [](char byte) { return (byte & 0x80) == 0; });
-}
-
-/// Any byte but 0 is true in a file, where kernels need exactly 1.
-void normalise_bools(const Tensor& tensor) {
-  if (tensor.dtype() != DType::boolean) return;
-  for (uint8_t& byte : std::span(static_cast<uint8_t*>(tensor.data()), tensor.size()))
-    byte = byte != 0 ? 1 : 0;
 }
 
 }  // namespace
@@ -102,7 +96,7 @@ SavedTensor TensorReader::dense(std::string_view message) {
   } catch (const Error& error) {
     throw_error("tensor '{}': {}", tensor.name, error.what());
   }
-  normalise_bools(*tensor.value);
+  decode_elements(tensor.value->data(), false, *tensor.value);  // Makes each bool 0 or 1.
   return tensor;
 }
 
