@@ -136,13 +136,10 @@ class Absorber {
       return work_.buffers[view.buffer].kind == Buffer::Kind::temporary &&
              uses_[view.buffer].readers.empty() && uses_[view.buffer].writers == 1;
     };
-    const auto is_settled = [&](const View& read) {
-      return uses_[read.buffer].last_writer < index;
-    };
     if (result.shape.empty() || !is_sole_result(result) || readers.size() != 1 ||
         work_.buffers[result.buffer].kind != Buffer::Kind::temporary ||
         !std::all_of(task.writes.begin() + 1, task.writes.end(), is_scratch) ||
-        !std::all_of(task.reads.begin(), task.reads.end(), is_settled))
+        !reads_are_settled(work_, uses_, index))
       return {};
 
     Step& map = work_.steps[readers[0]];

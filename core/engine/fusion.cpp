@@ -83,14 +83,11 @@ class Fuser {
     const auto reads_it_whole = [&](const View& read) {
       return read.buffer != result.buffer || read == result;
     };
-    const auto is_settled = [&](const View& read) {
-      return uses_[read.buffer].last_writer < index;
-    };
     return buffer.kind == Buffer::Kind::temporary && (producer.flags() & barred) == 0 &&
            (consumer.kind == Step::Kind::map || !producer.reads.empty()) &&
            std::all_of(readers.begin(), readers.end(), [&](int r) { return root_[r] == root; }) &&
            std::all_of(consumer.reads.begin(), consumer.reads.end(), reads_it_whole) &&
-           std::all_of(producer.reads.begin(), producer.reads.end(), is_settled);
+           reads_are_settled(work_, uses_, index);
   }
 
   Work& work_;
@@ -113,6 +110,12 @@ std::vector<Uses> uses_of(const Work& work) {
     }
   }
   return uses;
+}
+
+bool reads_are_settled(const Work& work, const std::vector<Uses>& uses, int index) {
+  return std::ranges::all_of(work.steps[index].reads, [&](const View& read) {
+    return uses[read.buffer].last_writer < index;
+  });
 }
 
 void drop_unused(Work& work) {

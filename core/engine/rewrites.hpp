@@ -13,6 +13,9 @@ struct Uses {
 };
 std::vector<Uses> uses_of(const Work& work);
 
+/// True if nothing writes what step `index` reads from that step on, so that it could run later.
+bool reads_are_settled(const Work& work, const std::vector<Uses>& uses, int index);
+
 /// Removes the steps whose results nothing needs.
 void drop_unused(Work& work);
 

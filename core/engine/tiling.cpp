@@ -72,13 +72,10 @@ class Tiler {
   bool may_wait(int index, const Group& group) const {
     const Step& step = work_.steps[index];
     if (step.kind == Step::Kind::none) return false;
-    const auto is_settled = [&](const View& read) {
-      return uses_[read.buffer].last_writer < index;
-    };
     const auto can_wait = [&](int reader) {
       return group.has(reader) || position_[reader] > group.steps.back();
     };
-    return std::ranges::all_of(step.reads, is_settled) &&
+    return reads_are_settled(work_, uses_, index) &&
            std::ranges::all_of(uses_[step.writes[0].buffer].readers, can_wait);
   }
 
