@@ -8,7 +8,17 @@
 
 namespace opdock::detail {
 
-std::optional<Tensor> Variable::saved() const { return weight ? *weight->elements() : value; }
+std::optional<Tensor> Variable::saved() const {
+  if (!weight) return value;
+  // The result owns the Weight's pointer, so further callers share it and unpack nothing.
+  const std::shared_ptr<const Tensor> elements = weight->elements();
+  const auto over = [&](auto* data) {
+    return Tensor::borrow(data, elements->dtype(), elements->shape(), elements->strides(),
+                          elements);
+  };
+  return elements->is_writable() ? over(elements->data())
+                                 : over(static_cast<const void*>(elements->data()));
+}
 
 std::vector<std::string> names_of(const Model& model, const std::vector<int>& variables) {
   std::vector<std::string> names;
