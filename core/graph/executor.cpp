@@ -99,10 +99,8 @@ class Executor {
 
   std::shared_ptr<const Plan> find_in(Recent<const Plan>& plans,
                                       const Renaming& rename = {}) const {
-    auto found =
-        plans.find([&](const Plan& plan) { return plan.holds_for(values_, target_, rename); });
-    plans.trim(plans_kept_);
-    return found;
+    return plans.find([&](const Plan& plan) { return plan.holds_for(values_, target_, rename); },
+                      plans_kept_);
   }
 
   /// Returns the position after the ops that it ran, as do the next two.
@@ -125,10 +123,12 @@ class Executor {
     if (!plan.program) {
       const Plan once = make(position, position + 1, false);
       run_plan(position, once, false);
-      return release(once.last_uses), once.end;
+      release(once.last_uses);
+      return once.end;
     }
     run_plan(position, plan, true);
-    return release(plan.last_uses), plan.end;
+    release(plan.last_uses);
+    return plan.end;
   }
 
   int run_pieces(Division& division) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -13,29 +14,26 @@ namespace opdock::detail {
 template <class T>
 class Recent {
  public:
-  /// The one that `matches`, or null. That runs under the lock, and so must take no other.
-  std::shared_ptr<T> find(const auto& matches) {
+  /// The one that `matches`, or null; it then keeps at most `capacity`. `matches` runs under the
+  /// lock, and so must take no other.
+  std::shared_ptr<T> find(const auto& matches, size_t capacity = SIZE_MAX) {
+    Items dropped;
     const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find_if(items_, [&](auto& item) { return matches(*item); });
-    if (found == items_.end()) return nullptr;
-    std::rotate(items_.begin(), found, found + 1);
-    return items_.front();
+    std::shared_ptr<T> item;
+    const auto found = std::ranges::find_if(items_, [&](auto& each) { return matches(*each); });
+    if (found != items_.end()) {
+      item = *found;
+      std::rotate(items_.begin(), found, found + 1);
+    }
+    trim(capacity, dropped);
+    return item;
   }
 
   void add(size_t capacity, std::shared_ptr<T> item) {
-    {
-      const std::scoped_lock lock(mutex_);
-      items_.insert(items_.begin(), std::move(item));
-    }
-    trim(capacity);
-  }
-
-  /// Keeps at most so many.
-  void trim(size_t capacity) {
-    // Destroyed after the lock, since that can run plugin code.
-    std::vector<std::shared_ptr<T>> dropped;
+    Items dropped;
     const std::scoped_lock lock(mutex_);
-    for (; items_.size() > capacity; items_.pop_back()) dropped.push_back(std::move(items_.back()));
+    items_.insert(items_.begin(), std::move(item));
+    trim(capacity, dropped);
   }
 
   /// The one that `matches`, else the result of `make`, which runs with no lock held.
@@ -46,8 +44,15 @@ class Recent {
   }
 
  private:
+  using Items = std::vector<std::shared_ptr<T>>;
+
+  /// `dropped` must outlive the lock, since destroying an item can run plugin code.
+  void trim(size_t capacity, Items& dropped) {
+    for (; items_.size() > capacity; items_.pop_back()) dropped.push_back(std::move(items_.back()));
+  }
+
   Mutex mutex_;
-  std::vector<std::shared_ptr<T>> items_;
+  Items items_;  ///< The most recently used first.
 };
 
 }  // namespace opdock::detail
