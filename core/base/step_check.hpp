@@ -8,7 +8,7 @@ namespace opdock::detail {
 inline constinit std::atomic<void (*)()> step_check = nullptr;
 
 inline void run_step_check() {
-  if (const auto check = step_check.load(std::memory_order_relaxed)) check();
+  if (const auto check = step_check.load(std::memory_order_acquire)) check();
 }
 
 }  // namespace opdock::detail
