@@ -3,7 +3,8 @@
 namespace opdock::detail {
 
 /// A mutex that a forked child never finds locked, since `fork` waits for its holder.
-/// Mutexes share a few real ones, so hold one briefly, and take no other meanwhile.
+/// All instances map onto a few std::mutexes, so two may be the same lock: hold one briefly, and
+/// take no other meanwhile.
 class Mutex {
  public:
   void lock();

@@ -236,8 +236,9 @@ bool composes_in_range(Line first, Line second) {
   return std::isnormal(first.slope * second.slope);
 }
 
-/// Composing that moves the last digits is kept for constants that vary by channel, as those of
-/// batch normalisation do. Single constants lose nothing by it, since they run as an activation.
+/// The task's coefficients with the map's merged in; null if that would change the result too much.
+/// A merge that rounds differently is allowed only for constants that vary by channel, as those of
+/// batch normalisation do. A map of single constants can run as an activation instead.
 std::shared_ptr<const Affine> with_map(const Absorber& absorber, const Pair& pair) {
   constexpr float harmless_shift = 64;
   constexpr float harmless_error = 2e-5F;  // What such shifts leave behind if they later cancel.

@@ -165,8 +165,8 @@ void Precomputer::run_at_once(Step step, int64_t most_bytes) {
 
 /// Gives memory to whatever the steps use, unless it has some.
 void Precomputer::run(const Recipe& recipe, int64_t most_bytes) {
-  boost::container::small_flat_map<int, Buffer, 4>
-      used;  // Copies, since getting one read may drop another.
+  // Copies, since getting one read may drop another.
+  boost::container::small_flat_map<int, Buffer, 4> used;
   for (const Step& step : recipe.steps)
     for (const auto* views : {&step.reads, &step.writes})
       for (const View& view : *views) {

@@ -72,8 +72,8 @@ class Precomputer {
   Work& work_;
   Options options_;
   std::pmr::unordered_map<int, Constant> constants_{&work_.memory};  ///< By buffer.
-  std::pmr::unordered_set<int> kept_weights_{
-      &work_.memory};  ///< Those that the program reads as saved.
+  /// The weights that the program reads as saved.
+  std::pmr::unordered_set<int> kept_weights_{&work_.memory};
   int64_t bytes_ = 0;
 };
 

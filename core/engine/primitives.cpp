@@ -125,7 +125,7 @@ Tensor Builder::scratch(int64_t bytes) {
 }
 
 /// With a model, the axes have its order in memory, so that data stay in the layout that their
-/// producer chose. One along which the model does not move keeps its row-major place.
+/// producer chose. An axis on which its stride is 0 keeps its row-major place.
 View Builder::allocate(DType dtype, const Dims& shape, const View* model) {
   Buffer buffer;
   buffer.extent.high = checked_size(dtype, shape) * size_of(dtype);
@@ -298,7 +298,7 @@ View Builder::map(std::shared_ptr<Kernel> kernel, std::vector<View> inputs, DTyp
   Step step(Step::Kind::map, work_.memory);
   SlotList sources = take_reads(step, std::move(inputs), shape);
   const bool positional = (kernel->flags & OD_POSITIONAL) != 0;
-  // The first read that has an opinion on every axis decides the layout.
+  // The result takes the layout of the first read that is not broadcast.
   const auto model = std::ranges::find_if_not(step.reads, repeats);
   View result = allocate(dtype, shape, positional || model == step.reads.end() ? nullptr : &*model);
   step.writes = {result};

@@ -67,7 +67,7 @@ class Program {
   /// Sets a workspace aside, so that the next run allocates nothing.
   void reserve() const;
 
-  /// Takes turns with another program at its workspaces. No run of this one may have begun.
+  /// Uses another program's pool of workspaces. No run of this one may have begun.
   void share_workspaces(const Program& other);
 
   /// The tensors must fit the ports, and no output may overlap another tensor. Random kernels draw

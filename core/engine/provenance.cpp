@@ -8,8 +8,8 @@ namespace {
 /// It also bounds how deep the steps behind a constant can be.
 constexpr size_t longest_text = 8 << 10;
 
-/// Up to the first size any constant is known by its elements, and up to the second one that a
-/// factory made.
+/// A constant is identified by its elements up to `tiny_bytes`, or up to `small_bytes` if a factory
+/// made it.
 constexpr int64_t tiny_bytes = 256;
 constexpr int64_t small_bytes = 4 << 10;
 

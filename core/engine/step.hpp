@@ -52,7 +52,7 @@ struct Making {
   std::vector<View> reads;
 };
 
-/// What makes a result only the first `count` positions along an axis, as a run finds out.
+/// Trims a result to its first `count` positions along an axis, where the run computes `count`.
 struct Cut {
   int axis = 0;
   View count;
@@ -245,7 +245,7 @@ bool covers(const View& view, const Buffer& buffer);
 std::optional<std::string_view> small_elements_of(const Buffer& buffer);
 inline constexpr int64_t most_small_bytes = 256;
 
-/// Whether two constants are the same to any plan, and that is quick to tell.
+/// Whether two constants are contiguous, of at most `most_small_bytes`, and equal bit for bit.
 bool are_small_and_equal(const Tensor& a, const Tensor& b);
 
 /// A tensor over a view of the buffer that begins at `base`.

@@ -14,7 +14,8 @@ class Weight {
 
   explicit Weight(Tensor saved);
 
-  /// The same pointer, for as long as anyone holds it. The caller must hold no Mutex.
+  /// The elements as saved, unpacked if need be. While anyone holds the result, further calls give
+  /// the same pointer. The caller must hold no Mutex.
   std::shared_ptr<const Tensor> elements();
 
   /// Lets go of the elements if `steps`, which wrote `packed`, copied each of them there from the

@@ -8,7 +8,7 @@
 
 namespace opdock::detail {
 
-/// Memory that runs take in turn, so that there is as much as there are runs at one time.
+/// A pool of workspaces. Each run leases one, so it holds as many as have been in use at once.
 class Workspaces {
   struct Block {
     std::shared_ptr<std::byte> memory;

@@ -8,7 +8,7 @@
 namespace opdock::detail {
 
 /// A stretch in pieces with plans of their own, so that those whose shapes stay keep their plans.
-/// It is only a guess at what will change: each plan still has its premises.
+/// The cuts only guess at what will change; each plan's premises are still checked before it runs.
 struct Division {
   struct Piece {
     int begin = 0, end = 0;

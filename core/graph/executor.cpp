@@ -144,7 +144,9 @@ class Executor {
     return division.pieces.back().end;
   }
 
-  /// A twin's plan names its own nodes, so it serves no profile, and no run that fails.
+  /// Runs a piece with its twin's plan, if it can. That plan's profile and errors would name the
+  /// twin's nodes, so this gives false when profiling, and after a failure, which the piece's own
+  /// plan then reports.
   bool run_as_twin(const Division::Piece& piece) try {
     if (piece.twin == nullptr || options_.profile != nullptr) return false;
     const std::shared_ptr<const Plan> plan = find_in(piece.twin->plans, piece.from_twin);

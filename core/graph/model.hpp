@@ -27,7 +27,7 @@ struct Variable {
   std::vector<std::string> size_names{};  ///< For each axis of `shape`, if the format has any.
   bool has_rank = false;  ///< An empty `shape` means a scalar, and not that there is none.
   Need need = Need::required;
-  std::shared_ptr<Weight> weight{};  ///< What a graph holds a large `value` as.
+  std::shared_ptr<Weight> weight{};  ///< Replaces a large `value` once it is in a graph.
 
   /// The `value` or the `weight`, which may have to be unpacked for this.
   std::optional<Tensor> saved() const;
@@ -116,7 +116,7 @@ std::vector<bool> needed_nodes(const Model& model, const std::vector<int>& outpu
 /// The variables that no node computes and that any of `outputs` depends on, in the file's order.
 std::vector<int> needed_sources(const Model& model, const std::vector<int>& outputs);
 
-/// A graph that runs the model, and the way back.
+/// The graph that runs a model, and the model of a graph.
 OPDOCK_API Graph graph_of(Model model);
 const Model& model_of(const Graph& graph);
 

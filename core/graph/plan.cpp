@@ -90,8 +90,8 @@ class Planner {
     if (Weight* weight = values_.weight(variable); weight != nullptr && fuse_)
       return *(known.view = builder_.constant(*weight));
     const Held held = values_[variable];
-    // Node by node, each plan would keep its own large result, so only small ones are computed
-    // ahead.
+    // Without fusion, each node's plan would keep its own precomputed result, so only small inputs
+    // count as constants.
     constexpr int64_t few = 1024;
     if (held.is_constant && (fuse_ || held.tensor->size() <= few)) {
       if (known.premise >= 0) premise_for(variable).constant = held.tensor;

@@ -223,7 +223,7 @@ class Verdict {
     refusals_ += outcome.is_guessed ? 1 : 2;
   }
 
-  /// One refusal of a guess proves nothing.
+  /// It takes a refusal of the declared shapes, or of two guessed ones, and no try that disagrees.
   bool is_refused() const { return refusals_ >= 2 && !has_dissent_; }
 
   std::string cause;

@@ -11,7 +11,7 @@ namespace {
 
 using Role = Node::Role;
 
-/// What a Held that is no tensor has in the place of one, so that it is live.
+/// The dummy tensor of a sequence or an empty optional. A Held with no tensor would count as dead.
 const Tensor& stand_in() {
   static const Tensor* const tensor = new Tensor;  // It must outlive runs in static destructors.
   return *tensor;

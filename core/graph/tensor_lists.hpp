@@ -35,7 +35,8 @@ class TensorLists {
   void charge(int64_t entries);
 
   Values& values_;
-  /// A handle is an ordinary tensor to the ops that pass it on, so its address tells its list.
+  /// A handle is an ordinary tensor to the ops that pass it on, so its list is found by its
+  /// address.
   std::map<const void*, std::weak_ptr<List>> lists_;
   std::shared_ptr<int64_t> entries_ = std::make_shared<int64_t>(0);  ///< In the living lists.
 };

@@ -32,7 +32,7 @@ class Values {
   Values(const Model& model, int64_t most_bytes)
       : model_(model), held_(model.variables.size()), most_bytes_(most_bytes) {}
 
-  /// That of a variable which is saved as one, and was not fed.
+  /// The variable's saved Weight. Null if it has none, or the run gave it a value.
   Weight* weight(int variable) const {
     return held_[variable].tensor ? nullptr : model_.variables[variable].weight.get();
   }

@@ -18,8 +18,8 @@ using TileCopy = void (*)(Tile to, Tile from, int64_t rows, int64_t columns);
 
 TileCopy tile_copy(DType dtype, Isa isa);
 
-/// Copies bytes around the cache, for results too large to stay in it. Call `finish_streaming`
-/// before another thread may read them.
+/// Copies bytes with stores that bypass the cache, for results too large to stay in it. Call
+/// `finish_streaming` before another thread may read them.
 void stream_bytes(std::byte* to, const std::byte* from, int64_t bytes, Isa isa);
 void finish_streaming();
 

@@ -13,7 +13,7 @@ class NodeReader {
   NodeReader(SavedFile& file, const Registry& registry) : file_(file), registry_(registry) {}
 
   /// Sets the role, the op and the arguments of a node that has its names, inputs and types.
-  /// It may correct the first of those, by `input_type`, which is that of the first input.
+  /// A random op's declared type may be replaced by `input_type`, which is that of the first input.
   void interpret(const saved::Node& saved, Node& node, std::optional<DType> input_type);
 
  private:
