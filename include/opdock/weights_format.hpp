@@ -1,6 +1,9 @@
 #pragma once
 
 #include <fmt/format.h>
+#if FMT_VERSION >= 110000
+#include <fmt/ranges.h>  // For `fmt::join(weights_formats(), ...)`, which format.h had before.
+#endif
 
 #include <opdock/tensor.hpp>
 #include <opdock/weights_axes.hpp>
