@@ -16,7 +16,8 @@ void activate(const Run& run, T* values, int64_t rows, int64_t length, int64_t p
     if (run.epilogue() == nullptr || run.epilogue()->activate == nullptr) return;
     if (length == pitch) length *= std::exchange(rows, 1);
     for (int64_t row = 0; row < rows; ++row)
-      detail::check(run.epilogue()->activate(run.handle(), values + (row * pitch), length));
+      require(run.epilogue()->activate(run.handle(), values + (row * pitch), length) == OD_OK,
+              "its kernel failed and gave no reason");
   }
 }
 

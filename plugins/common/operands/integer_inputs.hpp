@@ -28,7 +28,7 @@ template <class T>
 std::span<const T> elements(const Value& input) {
   od_call* call = input.call();
   const void* first = call->read(call, input.handle(), static_cast<int32_t>(dtype_of<T>()));
-  detail::check(first == nullptr ? OD_FAILED : OD_OK);
+  require(first != nullptr, "an input cannot be read");  // The host reports its own cause.
   return {static_cast<const T*>(first), static_cast<size_t>(input.size())};
 }
 
@@ -46,7 +46,7 @@ template <class Visit>
 void for_each_as_integer(const Value& input, const Visit& visit) {
   const DType dtype = compute_type(input.dtype());
   const void* first = input.call()->read(input.call(), input.handle(), static_cast<int32_t>(dtype));
-  detail::check(first == nullptr ? OD_FAILED : OD_OK);
+  require(first != nullptr, "an input cannot be read");  // The host reports its own cause.
   BlockReader<int64_t>(dtype).for_each(static_cast<const std::byte*>(first), input.size(),
                                        [&](int64_t /*position*/, int64_t value) { visit(value); });
 }

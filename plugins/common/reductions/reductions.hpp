@@ -46,7 +46,10 @@ struct Multiplied {
 /// The sum of a term, which takes an element of each input.
 template <class Term>
 struct SumOf {
-  static constexpr int cost = opdock::detail::cost_of<Term>();
+  static constexpr int cost = []() -> int {
+    if constexpr (requires { Term::cost; }) return Term::cost;
+    return 2;  // That of a map which declares none.
+  }();
 
   template <class T>
   T identity() const {
