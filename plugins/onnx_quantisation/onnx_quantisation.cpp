@@ -1,4 +1,5 @@
 // ONNX's quantised ops.
+#include "common/kernels/gemm.hpp"
 #include "common/operands/onnx_window.hpp"
 #include "common/operands/product.hpp"
 
@@ -152,22 +153,21 @@ OPDOCK_PREPARING Value as_int32(const Value& sums) {
   return (is_float(sums.dtype()) ? sums.as(DType::int64) : sums).as(DType::int32);
 }
 
-// These give exact sums: int32 where that surely holds them, else float64.
-constexpr int64_t most_int32_terms = 1 << 15;
-
+/// Exact sums: int32 where that surely holds them, else float64.
 OPDOCK_PREPARING Value multiplied(const Call& call, const Factor& a, const Factor& b) {
   if (a.is_plain(1) && b.is_plain(b.steps.rank() > 1 ? b.steps.dim(-1) : 1) && a.steps.rank() > 0 &&
-      a.steps.dim(-1) <= most_int32_terms)
+      a.steps.dim(-1) <= gemm::most_exact_terms)
     return call.invoke("integer_matmul", {a.steps, b.steps, a.zero, b.zero});
   return product(a.centred(-2, DType::float64), b.centred(-1, DType::float64));
 }
 
+/// The same for a convolution.
 OPDOCK_PREPARING Value convolved(const Call& call, const Factor& x, const Factor& w) {
   constexpr int64_t most_float32_terms = 256;
   const Shape kernel = kernel_of(call, w.steps);
   const bool is_grouped = integer(call, "group") != 1;
   const int64_t terms = element_count(w.steps.shape(), 1);
-  if (!is_grouped && terms <= most_int32_terms && kernel.size() <= 3 && x.is_plain(1) &&
+  if (!is_grouped && terms <= gemm::most_exact_terms && kernel.size() <= 3 && x.is_plain(1) &&
       w.is_plain(w.steps.dim(0)))
     return call.invoke("integer_convolution", {x.steps, w.steps, x.zero, w.zero},
                        window_over(call, x.steps, kernel));

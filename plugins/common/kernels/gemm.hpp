@@ -10,7 +10,10 @@ namespace opdock::gemm {
 
 inline bool is_byte(DType dtype) { return is_integer(dtype) && size_of(dtype) == 1; }
 
-/// What to take from the elements of two factors of 8-bit integers. Their product is then exact, as
+/// The most products of 8-bit integers, less their zero points, whose sum surely fits in int32.
+inline constexpr int64_t most_exact_terms = 1 << 15;
+
+/// The zero points to subtract from two factors of 8-bit integers. Their product is then exact, as
 /// int32, or with `scales` it is scaled as float32.
 struct Quantisation {
   Value a_zero;                   ///< Of rank 0.
