@@ -7,8 +7,31 @@
 
 namespace opdock::conv {
 
-/// Transformed kernels are several times as large, which is too much memory for the widest.
-inline constexpr double most_transformed_bytes = 12 << 20;
+/// What one form of the method would do for a convolution.
+struct Workload {
+  double pixels, taps;  ///< Of the result, and of the kernel.
+  double tiles, points;
+  double depth;       ///< The rows of the matrix for one point.
+  double transforms;  ///< The cost of taking one tile to the points and back, in multiplications.
+};
+
+/// Whether that is enough of a gain over a direct convolution with these weights.
+OPDOCK_PREPARING inline bool pays(const Workload& work, const Value& weights) {
+  // Transformed kernels are several times as large, which is too much memory for the widest.
+  constexpr double most_bytes = 12 << 20;
+  const double inputs = weights.dim(-2);
+  const double outputs = weights.dim(-1);
+  const double size = work.points * work.depth * outputs;
+  if (std::min(inputs, outputs) < 16 || size * sizeof(float) > most_bytes) return false;
+  // Fetching the kernels costs as much as multiplying by them for 8 more tiles.
+  const double cost = (size * (work.tiles + 8)) + (work.tiles * work.transforms);
+  return cost < 0.8 * work.pixels * work.taps * inputs * outputs;
+}
+
+/// The distance between the points of a spectrum that holds a product's factor, then its result.
+constexpr int64_t point_pitch(int64_t depth, int64_t outputs) {
+  return odd_pitch(std::max(depth, outputs), 64 / sizeof(float));
+}
 
 /// The spectra of some tiles, each of which has room for one point more, before its own.
 struct Spectra {

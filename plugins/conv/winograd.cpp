@@ -39,8 +39,7 @@ class Winograd {
         inputs_(x.dim(-1)),
         outputs_(outputs),
         kernel_size_(kernels.dim(1)),
-        // An odd number of cache lines spreads the points over the cache's sets.
-        pitch_((divide_up(std::max(inputs_, outputs_), 16) | 1) * 16),
+        pitch_(point_pitch(inputs_, outputs)),
         grid_(call.threads(), 1, x.dim(0) * tiles_along(down_) * tiles_along(across_), outputs,
               tile_points * inputs_, gemm::column_grain) {}
 
@@ -177,11 +176,13 @@ bool winograd_pays(const Value& x, const Value& weights, const Window& window) {
   }
   const double inputs = weights.dim(-2);
   const double outputs = weights.dim(-1);
-  const double size = tile_points * inputs * outputs;
-  if (std::min(inputs, outputs) < 16 || size * sizeof(float) > most_transformed_bytes) return false;
-  // In multiplications: the products, fetching the kernels, and the tiles' transforms.
-  const double cost = (size * (tiles + 8)) + (300 * tiles * (inputs + outputs));
-  return cost < 0.8 * pixels * 9 * inputs * outputs;
+  return pays({.pixels = pixels,
+               .taps = 9,
+               .tiles = tiles,
+               .points = tile_points,
+               .depth = inputs,
+               .transforms = 300 * (inputs + outputs)},
+              weights);
 }
 
 OPDOCK_PREPARING Value winograd(const Call& call, const Value& x, const Value& weights,

@@ -79,8 +79,7 @@ class WinogradLine {
         outputs_(outputs),
         tap_size_(tap_size),
         depth_(lines.pieces() * inputs),
-        // An odd number of cache lines spreads the points over the cache's sets.
-        pitch_((divide_up(std::max(depth_, outputs), 16) | 1) * 16),
+        pitch_(point_pitch(depth_, outputs)),
         // Kernels that fit the cache need fewer tiles to repay fetching them.
         group_size_(line_points * depth_ * outputs <= (1 << 16) ? 18 : most_tiles),
         grid_(call.threads(), 1, lines.tiles(), outputs, line_points * depth_, gemm::column_grain) {
@@ -215,16 +214,15 @@ OPDOCK_PREPARING bool winograd_line_pays(const Value& x, const Value& weights,
   const std::optional<Lines> lines =
       x.dtype() == DType::float32 ? Lines::of(x, window) : std::nullopt;
   if (!lines || lines->kernel > longest_kernel) return false;
-  const double inputs = weights.dim(-2);
+  const double depth = double(lines->pieces()) * double(weights.dim(-2));
   const double outputs = weights.dim(-1);
-  const double depth = double(lines->pieces()) * inputs;
-  const double size = line_points * depth * outputs;
-  if (std::min(inputs, outputs) < 16 || size * sizeof(float) > most_transformed_bytes) return false;
-  // In multiplications: the products, fetching the kernels, and the tiles' transforms.
-  const double tiles = lines->tiles();
-  const double cost = (size * (tiles + 8)) + (tiles * ((100 * (depth + outputs)) + 2000));
-  return cost <
-         0.8 * double(lines->count * lines->output) * double(lines->kernel) * inputs * outputs;
+  return pays({.pixels = double(lines->count * lines->output),
+               .taps = double(lines->kernel),
+               .tiles = double(lines->tiles()),
+               .points = line_points,
+               .depth = depth,
+               .transforms = (100 * (depth + outputs)) + 2000},
+              weights);
 }
 
 OPDOCK_PREPARING Value winograd_line(const Call& call, const Value& x, const Value& weights,

@@ -12,6 +12,12 @@ constexpr int64_t divide_up(int64_t a, int64_t b) { return (a / b) + (a % b != 0
 /// a rounded up to a multiple of b.
 constexpr int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 
+/// `size` rounded up to an odd number of cache lines, each of `line` elements. Rows that lie so far
+/// apart spread over all the sets of a cache.
+constexpr int64_t odd_pitch(int64_t size, int64_t line) {
+  return (divide_up(size, line) | 1) * line;
+}
+
 /// The positions [first, last).
 struct Range {
   int64_t size() const { return last - first; }
