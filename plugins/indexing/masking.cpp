@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "common/formulas/condition.hpp"
+#include "common/operands/views.hpp"
 #include "indexing.hpp"
 
 namespace opdock::indexing {
@@ -87,7 +88,7 @@ OPDOCK_PREPARING void where_np(const Call& call) {
     require(condition.rank() > 0, "needs a condition of rank 1 or more, but got a scalar");
     const Value coordinates = where(call);
     for (int64_t axis = 0; axis < condition.rank(); ++axis)
-      call.result(coordinates.slice(1, axis, 1).reshape({coordinates.dim(0)}));
+      call.result(picked(coordinates, 1, axis));
     return;
   }
   const Value x = call.input(1);
@@ -125,13 +126,12 @@ template <class Compare>
 Value compare_with_positions(const Call& call, const Value& indices, int64_t axis, int64_t count) {
   require(count >= 0, "the size of the new axis must not be negative, but is {}", count);
   axis = normalize_axis(axis, indices.rank() + 1);
-  const Shape sizes = indices.shape();
   const Value positions = generate<int64_t()>(call, Progression{}, {count});
   const bool is_narrow = wide_type(indices.dtype()) == DType::int32 && count <= INT32_MAX;
   return dispatch<Types<int32_t, int64_t>>(is_narrow ? DType::int32 : DType::int64, [&]<class T>() {
-    return map<bool(T, T)>(
-        Compare{}, positions.reshape(joined({count}, Shape(indices.rank() - axis, 1))),
-        indices.reshape(joined(subshape(sizes, 0, axis), joined({1}, subshape(sizes, axis)))));
+    return map<bool(T, T)>(Compare{},
+                           positions.reshape(joined({count}, Shape(indices.rank() - axis, 1))),
+                           with_axis(indices, axis));
   });
 }
 

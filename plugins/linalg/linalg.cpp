@@ -4,6 +4,7 @@
 #include "common/kernels/gemm.hpp"
 #include "common/operands/layer.hpp"
 #include "common/operands/product.hpp"
+#include "common/operands/views.hpp"
 #include "common/operands/zero_points.hpp"
 
 namespace opdock {
@@ -131,15 +132,9 @@ OPDOCK_PREPARING Value tensormmul(const Call& call) {
 OPDOCK_PREPARING Value trace(const Call& call) {
   const Value x = call.input(0);
   require(x.rank() >= 2, "x must have rank 2 or more, but has shape {}", x.shape());
-  const int64_t length = std::min(x.dim(-2), x.dim(-1));
-  Shape sizes = x.shape();
-  Shape steps = x.strides();
-  sizes.pop_back();
-  steps.pop_back();
-  sizes.back() = length;
-  if (length > 1) steps.back() += x.stride(-1);
-  const Value ones = call.constant(1.0F).as(x.dtype()).broadcast({length});
-  return gemm::contract(call, x.view(0, sizes, steps), ones, 1).as(x.dtype());
+  const Value diagonal = diagonals(x);
+  const Value ones = call.constant(1.0F).as(x.dtype()).broadcast({diagonal.dim(-1)});
+  return gemm::contract(call, diagonal, ones, 1).as(x.dtype());
 }
 
 }  // namespace

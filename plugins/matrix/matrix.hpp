@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "common/operands/expect.hpp"
+#include "common/operands/views.hpp"
 
 namespace opdock::matrix {
 
@@ -17,8 +18,7 @@ void add_svd(Ops& ops);
 /// `shape` without its last `dropped` axes, and then `tail`.
 OPDOCK_PREPARING inline Shape with_tail(Shape shape, int64_t dropped, const Shape& tail) {
   shape.resize(shape.size() - dropped);
-  for (const int64_t size : tail) shape.push_back(size);
-  return shape;
+  return joined(std::move(shape), tail);
 }
 
 inline Value float_matrices(const Value& x) {
@@ -32,14 +32,6 @@ inline Value square_input(const Call& call) {
 }
 
 inline Value transposed(const Value& matrices) { return matrices.move_axis(-1, -2); }
-
-/// A view of the main diagonals.
-OPDOCK_PREPARING inline Value diagonals(const Value& matrices) {
-  const int64_t length = std::min(matrices.dim(-2), matrices.dim(-1));
-  const int64_t step = length > 1 ? checked_sum(matrices.stride(-2), matrices.stride(-1)) : 0;
-  return matrices.view(0, with_tail(matrices.shape(), 2, {length}),
-                       with_tail(matrices.strides(), 2, {step}));
-}
 
 /// Matrices of `shape` that are zero but for `diagonal`, which is broadcast.
 OPDOCK_PREPARING inline Value diagonal_matrices(const Call& call, const Value& diagonal,

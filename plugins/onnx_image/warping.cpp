@@ -118,7 +118,7 @@ OPDOCK_PREPARING Value grid_sample(const Call& call) {
   const auto in_pixels = [aligns = sampling.aligns_corners](double place, double size) {
     return aligns != 0 ? (place + 1) / 2 * (size - 1) : (((place + 1) * size) - 1) / 2;
   };
-  const Value at = map<double(double, double)>(in_pixels, grid.slice(-1, rank - 1, rank, -1),
+  const Value at = map<double(double, double)>(in_pixels, flipped(grid, -1),
                                                call.constant(subshape(x.shape(), 2), {rank}));
   const Value pixels = is_float(x.dtype()) ? x : x.as(DType::float64);
   return sampled(pixels.move_axis(1, -1), at.as(compute_type(grid.dtype())), sampling)

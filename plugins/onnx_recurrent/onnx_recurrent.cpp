@@ -177,7 +177,7 @@ OPDOCK_PREPARING void run_layer(const Call& call, Cell cell, const Words& usual_
     const auto in_turn = [&](const Value& steps) {
       if (direction != reverse && side == 0) return steps;
       return lengths ? call.invoke("reverse_sequence", {steps, lengths}, {.iargs = {0, 1}})
-                     : steps.slice(0, steps.dim(0) - 1, steps.dim(0), -1);
+                     : flipped(steps, 0);
     };
     sides.push_back(cell({call, side, count, units, in_turn(x), lengths, activations.of(side)}));
     sides.back()[0] = in_turn(sides.back()[0]);

@@ -119,7 +119,7 @@ struct ArgExtreme {
     const Value found =
         flag(call, "select_last_index")
             ? map<int64_t(int64_t)>([last](int64_t position) { return last - position; },
-                                    by(callee, x.slice(axis, last, last + 1, -1), {axis}))
+                                    by(callee, flipped(x, axis), {axis}))
             : by(callee, x, {axis});
     return flag(call, "keepdims") ? found : without({axis}, found);
   }

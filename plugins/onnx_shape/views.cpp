@@ -43,9 +43,7 @@ OPDOCK_PREPARING Value reshape(const Call& call) {
 
 OPDOCK_PREPARING Value flatten(const Call& call) {
   const Value x = call.input(0);
-  const int64_t given = integer(call, "axis");
-  const int64_t axis = given == x.rank() ? given : normalize_axis(given, x.rank());
-  return x.reshape({element_count(x.shape(), 0, axis), element_count(x.shape(), axis)});
+  return flattened_at(x, integer(call, "axis"));
 }
 
 OPDOCK_PREPARING Value squeeze(const Call& call) {
@@ -75,9 +73,8 @@ OPDOCK_PREPARING Value unsqueeze(const Call& call) {
 
 OPDOCK_PREPARING Value transpose(const Call& call) {
   const Value x = call.input(0);
-  Shape order = call.attribute<Shape>("perm");
-  for (int64_t axis = order.empty() ? x.rank() : 0; axis-- > 0;) order.push_back(axis);
-  return x.permute(order);
+  const auto order = call.attribute<Shape>("perm");
+  return order.empty() ? with_axes_reversed(x) : x.permute(order);
 }
 
 OPDOCK_PREPARING Value expand(const Call& call) {

@@ -1,20 +1,12 @@
 // The calling conventions of the LSTM ops.
 #include "common/formulas/arithmetic.hpp"
+#include "common/operands/views.hpp"
 #include "lstm.hpp"
 
 namespace opdock::recurrent {
 namespace {
 
 enum Direction : int64_t { forward, backward, summed, joined, apart };
-
-/// A view of one position of the first axis, without that axis.
-Value part(const Value& x, int64_t index) {
-  Shape shape = x.shape();
-  shape.erase(shape.begin());
-  return x.slice(0, index, 1).reshape(shape);
-}
-
-Value time_reversed(const Value& x) { return x.slice(0, x.dim(0) - 1, x.dim(0), -1); }
 
 LstmOptions layer_options(const Call& call) {
   int64_t next_param = 1;
@@ -45,7 +37,7 @@ LstmInputs layer_inputs(const Call& call, const Operands& operands, const Value&
   const auto take = [&](bool given, Shape shape, const char* role) {
     if (!given) return operands.zeros(shape);
     shape.insert(shape.begin(), sides);
-    return part(operands.input(next++, shape, role), side);
+    return picked(operands.input(next++, shape, role), 0, side);
   };
   const Value input_weights = take(true, {x.dim(2), gates}, "the input weights");
   const Value recurrent_weights = take(true, {units, gates}, "the recurrent weights");
@@ -97,8 +89,8 @@ void lstm_layer(const Call& call) {
     options.late = side == 1;
     options.sequence = call.barg(5, false);
     LstmOutputs outputs = run_lstm(
-        call, layer_inputs(call, operands, reversed ? time_reversed(x) : x, sides, side), options);
-    if (reversed) outputs.h = time_reversed(outputs.h);
+        call, layer_inputs(call, operands, reversed ? flipped(x, 0) : x, sides, side), options);
+    if (reversed) outputs.h = flipped(outputs.h, 0);
     return outputs;
   };
   LstmOutputs outputs = run_side(0, direction == backward);
@@ -158,7 +150,7 @@ std::vector<Value> run_block(const Call& call, const Operands& operands, const V
   }
   const LstmOutputs outputs = run_lstm(call, inputs, {.clip = call.param(1, 0), .trace = true});
   std::vector<Value> results(7, outputs.h);
-  for (int64_t k = 0; k < 6; ++k) results[k] = part(outputs.trace, k);
+  for (int64_t k = 0; k < 6; ++k) results[k] = picked(outputs.trace, 0, k);
   return results;
 }
 
@@ -166,7 +158,7 @@ void lstm_block_cell(const Call& call) {
   const Value x = expect_rank(call.input(0), 2, "the input");
   const Operands operands(call, x);
   for (const Value& result : run_block(call, operands, x.reshape({1, x.dim(0), x.dim(1)}), 1))
-    operands.give(part(result, 0));
+    operands.give(picked(result, 0, 0));
 }
 
 void lstm_block(const Call& call) {

@@ -55,7 +55,7 @@ OPDOCK_PREPARING Value eye(const Call& call) {
   const Value matrix = call.allocate(call.dtype(DType::float32), subshape(given, 0, 2));
   if (matrix.size() > 0) {
     matrix.assign(call.constant(false));
-    matrix.view(0, {std::min(given[0], given[1])}, {given[1] + 1}).assign(call.constant(true));
+    diagonals(matrix).assign(call.constant(true));
   }
   return matrix.broadcast(joined(subshape(given, 2), matrix.shape()));
 }

@@ -41,7 +41,8 @@ OPDOCK_PREPARING Value flatten(const Call& call) {
   require(order == 'c' || order == 'f',
           "the order must be 99 (row-major) or 102 (column-major), but is {}", order);
   std::vector<Value> parts = parts_of(call, call.input_count());
-  for (Value& part : parts) part = (order == 'f' ? transposed(part) : part).reshape({part.size()});
+  for (Value& part : parts)
+    part = (order == 'f' ? with_axes_reversed(part) : part).reshape({part.size()});
   return concatenate(call, parts, 0, call.dtype(result_type(parts)));
 }
 

@@ -25,7 +25,7 @@ Value surround(const Call& call, const Value& x, const Shape& widths, const Set&
     const int64_t before = widths[2 * axis];
     const int64_t after = widths[(2 * axis) + 1];
     if (before > 0) set(whole.slice(axis, before - 1, before, -1), inside, axis);
-    if (after > 0) set(whole.slice(axis, before + x.dim(axis), after), flip(inside, axis), axis);
+    if (after > 0) set(whole.slice(axis, before + x.dim(axis), after), flipped(inside, axis), axis);
   }
   return result;
 }

@@ -60,7 +60,7 @@ OPDOCK_PREPARING Value reshape(const Call& call) {
 
 OPDOCK_PREPARING Value permute(const Call& call) {
   const Shape axes = input_or_iargs(call, 1, "axes");
-  return axes.empty() ? transposed(call.input(0)) : call.input(0).permute(axes);
+  return axes.empty() ? with_axes_reversed(call.input(0)) : call.input(0).permute(axes);
 }
 
 OPDOCK_PREPARING Value expand_dims(const Call& call) {
@@ -79,8 +79,7 @@ OPDOCK_PREPARING Value squeeze(const Call& call) {
 
 OPDOCK_PREPARING Value flatten_2d(const Call& call) {
   const Value x = call.input(0);
-  const int64_t axis = call.iarg(0) == x.rank() ? x.rank() : normalize_axis(call.iarg(0), x.rank());
-  return x.reshape({element_count(x.shape(), 0, axis), element_count(x.shape(), axis)});
+  return flattened_at(x, call.iarg(0));
 }
 
 OPDOCK_PREPARING Value broadcast_to(const Call& call) {
@@ -92,17 +91,6 @@ OPDOCK_PREPARING Value broadcast_to(const Call& call) {
 OPDOCK_PREPARING Shape without_order_marker(const Shape& arguments) {
   const bool marked = !arguments.empty() && (arguments[0] == -'c' || arguments[0] == -'f');
   return subshape(arguments, marked ? 1 : 0);
-}
-
-OPDOCK_PREPARING Value with_axis(const Value& x, int64_t axis) {
-  axis = normalize_axis(axis, x.rank() + 1);
-  return x.reshape(joined(subshape(x.shape(), 0, axis), joined({1}, subshape(x.shape(), axis))));
-}
-
-OPDOCK_PREPARING Value transposed(const Value& x) {
-  Shape axes(x.rank());
-  for (int64_t axis = 0; axis < x.rank(); ++axis) axes[axis] = x.rank() - 1 - axis;
-  return x.permute(axes);
 }
 
 OPDOCK_PREPARING void add_reshaping(Ops& ops) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/operands/integer_inputs.hpp"
+#include "common/operands/views.hpp"
 
 namespace opdock::shape_ops {
 
@@ -17,15 +18,6 @@ void add_creation(Ops& ops);
 
 /// The parts end to end along an axis. They must agree on every other.
 Value concatenate(const Call& call, const std::vector<Value>& parts, int64_t axis, DType dtype);
-
-/// A view that runs backwards along an axis.
-Value flip(const Value& x, int64_t axis);
-
-/// A view with the axes in reverse order.
-Value transposed(const Value& x);
-
-/// A view with a new axis of size 1; -1 appends it.
-Value with_axis(const Value& x, int64_t axis);
 
 /// The (before, after) pairs of an input of shape [axes, 2].
 Shape read_widths(const Value& input, int64_t axes);

@@ -9,9 +9,7 @@ namespace {
 OPDOCK_PREPARING void unstack(const Call& call) {
   const Value x = call.input(0).move_axis(call.iarg(0, 0), 0);
   require_part_count(x.dim(0));
-  const Shape sizes = subshape(x.shape(), 1);
-  for (int64_t index = 0; index < x.dim(0); ++index)
-    call.result(x.slice(0, index, 1).reshape(sizes));
+  for (int64_t index = 0; index < x.dim(0); ++index) call.result(picked(x, 0, index));
 }
 
 OPDOCK_PREPARING void split(const Call& call) {
@@ -196,15 +194,11 @@ OPDOCK_PREPARING Value reverse(const Call& call) {
   Value x = call.input(0);
   const Shape axes = input_or_iargs(call, 1, "axes");
   if (!axes.empty())
-    for (const int64_t axis : normalize_axes(axes, x.rank())) x = flip(x, axis);
+    for (const int64_t axis : normalize_axes(axes, x.rank())) x = flipped(x, axis);
   return x;
 }
 
 }  // namespace
-
-OPDOCK_PREPARING Value flip(const Value& x, int64_t axis) {
-  return x.slice(axis, x.dim(axis) - 1, x.dim(axis), -1);
-}
 
 OPDOCK_PREPARING void add_slicing(Ops& ops) {
   ops.op("unstack", unstack)

@@ -10,6 +10,7 @@
 #include "common/operands/expect.hpp"
 #include "common/operands/integer_inputs.hpp"
 #include "common/operands/onnx_versions.hpp"
+#include "common/operands/views.hpp"
 
 namespace opdock::onnx {
 
@@ -153,17 +154,6 @@ OPDOCK_PREPARING inline Shape distinct_axes(const Shape& given, int64_t rank) {
     axes.push_back(normalize_axis(axis, rank));
   }
   return axes;
-}
-
-/// A view with a new axis of size 1, at a place counted from the start.
-OPDOCK_PREPARING inline Value with_axis(const Value& x, int64_t axis) {
-  return x.reshape(joined(joined(subshape(x.shape(), 0, axis), {1}), subshape(x.shape(), axis)));
-}
-
-/// A view of one position of an axis, counted from the start, without that axis.
-OPDOCK_PREPARING inline Value picked(const Value& x, int64_t axis, int64_t position) {
-  return x.slice(axis, position, 1)
-      .reshape(joined(subshape(x.shape(), 0, axis), subshape(x.shape(), axis + 1)));
 }
 
 /// A view of x whose axes, when it is broadcast to `rank`, begin at `axis`.
