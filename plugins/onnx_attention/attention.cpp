@@ -85,13 +85,11 @@ OPDOCK_PREPARING Value hidden(const Value& x, const VisibleKeys& visible, int64_
 OPDOCK_PREPARING std::optional<Value> greatest_bias(const std::optional<Value>& bias,
                                                     const std::optional<VisibleKeys>& visible,
                                                     const Value& scores) {
-  const Call call(scores.call());
   if (visible && !bias)
     return as_bias(map<bool(int32_t, int32_t)>(std::less<>{}, visible->first, visible->last),
                    scores);
   if (!bias || (bias->rank() == 0 && !visible)) return std::nullopt;
-  return call.invoke("reduce_max", visible ? hidden(*bias, *visible, scores.dim(3)) : *bias,
-                     {.axes = {-1}, .keep_dims = true});
+  return reduced("reduce_max", visible ? hidden(*bias, *visible, scores.dim(3)) : *bias, {-1});
 }
 
 struct SoftCap {

@@ -52,8 +52,7 @@ OPDOCK_PREPARING Value col2im(const Call& call) {
   args.attributes.emplace_back("sizes", read_shape(call.input(1)));
   args.attributes.emplace_back("kernel", read_shape(call.input(2)));
   const Value x = call.input(0);
-  return call.invoke("sum_windows", is_float(x.dtype()) ? x : x.as(DType::float64), args)
-      .as(x.dtype());
+  return call.invoke("sum_windows", as_float(x), args).as(x.dtype());
 }
 
 OPDOCK_PREPARING void causal_conv(const Call& call) {

@@ -120,7 +120,7 @@ OPDOCK_PREPARING Value grid_sample(const Call& call) {
   };
   const Value at = map<double(double, double)>(in_pixels, flipped(grid, -1),
                                                call.constant(subshape(x.shape(), 2), {rank}));
-  const Value pixels = is_float(x.dtype()) ? x : x.as(DType::float64);
+  const Value pixels = as_float(x);
   return sampled(pixels.move_axis(1, -1), at.as(compute_type(grid.dtype())), sampling)
       .as(x.dtype())
       .move_axis(-1, 1);

@@ -12,7 +12,7 @@ OPDOCK_PREPARING Value matmul(const Call& call) {
 /// Integers are scaled in float64.
 OPDOCK_PREPARING Value scaled(const Value& x, double factor) {
   if (factor == 1) return x;
-  const Value real = is_float(x.dtype()) ? x : x.as(DType::float64);
+  const Value real = as_float(x);
   return Call(x.call()).invoke("multiply", {real, number_like(real, factor)});
 }
 

@@ -71,7 +71,7 @@ struct Shrink {
 OPDOCK_PREPARING Value shrink(const Call& call) {
   const Value x = call.input(0);
   const Shrink formula{real(call, "bias"), real(call, "lambd")};
-  return map<Floats>(formula, is_float(x.dtype()) ? x : x.as(DType::float64)).as(x.dtype());
+  return map<Floats>(formula, as_float(x)).as(x.dtype());
 }
 
 OPDOCK_PREPARING Value prelu(const Call& call) {

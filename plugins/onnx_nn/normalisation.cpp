@@ -4,10 +4,6 @@
 namespace opdock::onnx {
 namespace {
 
-OPDOCK_PREPARING Value over(const char* callee, const Value& x, const Shape& axes) {
-  return Call(x.call()).invoke(callee, x, {.axes = axes, .keep_dims = true});
-}
-
 /// A formula of statistics, which are few, and so are worth no copy for each type.
 template <class F>
 OPDOCK_PREPARING Value of_statistic(const F& f, const Value& statistic) {
@@ -49,14 +45,14 @@ OPDOCK_PREPARING void layer_normalization(const Call& call) {
       scaled_and_shifted(call, standardized(call, x, axes), call.input(1), call.optional_input(2)));
   if (!wants(call, 1)) return;
   const DType stash = named_type(call, "stash_type");
-  call.result(over("reduce_mean", widened(x), axes).as(stash));
-  call.result(inverse_deviation(call, over("reduce_variance", widened(x), axes)).as(stash));
+  call.result(reduced("reduce_mean", widened(x), axes).as(stash));
+  call.result(inverse_deviation(call, reduced("reduce_variance", widened(x), axes)).as(stash));
 }
 
 OPDOCK_PREPARING Value rms_normalization(const Call& call) {
   const Value x = widened(expect_float(call.input(0), "x"));
   const Value y =
-      times(x, inverse_deviation(call, over("reduce_mean", times(x, x), trailing_axes(call))));
+      times(x, inverse_deviation(call, reduced("reduce_mean", times(x, x), trailing_axes(call))));
   return times(y, call.input(1).broadcast(y.shape())).as(call.input(1).dtype());
 }
 
@@ -93,7 +89,7 @@ OPDOCK_PREPARING void batch_normalization(const Call& call) {
   const bool trains = is_training(call);
   const auto statistic = [&](int64_t index, const char* callee) {
     const Value saved = call.input(index);
-    return trains ? over(callee, widened(x), other_axes).reshape(saved.shape()) : saved;
+    return trains ? reduced(callee, widened(x), other_axes).reshape(saved.shape()) : saved;
   };
   const Value mean = statistic(3, "reduce_mean");
   const Value variance = statistic(4, "reduce_variance");
@@ -116,8 +112,8 @@ OPDOCK_PREPARING Value mean_variance_normalization(const Call& call) {
   const Value x = widened(expect_float(call.input(0), "x"));
   const auto axes = call.attribute<Shape>("axes");
   const Value scale = of_statistic([](double deviation) { return 1 / (deviation + 1e-9); },
-                                   over("reduce_stdev", x, axes));
-  return times(call.invoke("subtract", {x, over("reduce_mean", x, axes)}), scale)
+                                   reduced("reduce_stdev", x, axes));
+  return times(call.invoke("subtract", {x, reduced("reduce_mean", x, axes)}), scale)
       .as(call.input(0).dtype());
 }
 
@@ -125,8 +121,8 @@ OPDOCK_PREPARING Value lp_normalization(const Call& call) {
   const Value x = widened(expect_float(call.input(0), "x"));
   const int64_t p = integer(call, "p");
   require(p == 1 || p == 2, "p must be 1 or 2, but is {}", p);
-  const Value norm = over(p == 1 ? "reduce_norm1" : "reduce_norm2", x,
-                          {normalize_axis(integer(call, "axis"), x.rank())});
+  const Value norm = reduced(p == 1 ? "reduce_norm1" : "reduce_norm2", x,
+                             {normalize_axis(integer(call, "axis"), x.rank())});
   return call.invoke("divide_no_nan", {x, norm}).as(call.input(0).dtype());
 }
 

@@ -73,9 +73,7 @@ OPDOCK_PREPARING Value lp_pool(const Call& call) {
 
 OPDOCK_PREPARING Value global_lp_pool(const Call& call) {
   const Shape axes = counting(2, expect_rank_from(call.input(0), 3, "x").rank());
-  return p_norm(call, [&](const Value& x) {
-    return call.invoke("reduce_sum", x, {.axes = axes, .keep_dims = true});
-  });
+  return p_norm(call, [&](const Value& x) { return reduced("reduce_sum", x, axes); });
 }
 
 /// With an output shape, ONNX Runtime and PyTorch read indices as positions in that. ONNX's tests

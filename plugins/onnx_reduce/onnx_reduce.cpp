@@ -7,14 +7,8 @@ namespace {
 /// Reduces x over some axes, which must not be none, and keeps them.
 using Reducer = Value (*)(const Call& call, const Value& x, const Shape& axes);
 
-OPDOCK_PREPARING Value by(const char* callee, const Value& x, const Shape& axes) {
-  return Call(x.call()).invoke(callee, x, {.axes = axes, .keep_dims = true});
-}
-
-/// Integers as float64.
-OPDOCK_PREPARING Value as_real(const Value& x) {
-  return is_float(x.dtype()) ? widened(x) : x.as(DType::float64);
-}
+/// Half floats as float32, and integers as float64.
+OPDOCK_PREPARING Value as_real(const Value& x) { return widened(as_float(x)); }
 
 /// The standard maximum and minimum skip NaN, where ONNX's give it.
 struct GreatestOrNan {
@@ -35,7 +29,7 @@ struct GreatestOrNan {
 
 OPDOCK_PREPARING Value greatest(const Call& /*call*/, const Value& x, const Shape& axes) {
   if (is_float(x.dtype())) return fold<Floats>(GreatestOrNan{}, x, axes, true);
-  return by("reduce_max", x.dtype() == DType::boolean ? x.as(DType::uint8) : x, axes);
+  return reduced("reduce_max", x.dtype() == DType::boolean ? x.as(DType::uint8) : x, axes);
 }
 
 OPDOCK_PREPARING Value least(const Call& call, const Value& x, const Shape& axes) {
@@ -43,19 +37,19 @@ OPDOCK_PREPARING Value least(const Call& call, const Value& x, const Shape& axes
     return call.invoke("transform_same/neg", widened(v));
   };
   if (is_float(x.dtype())) return negated(greatest(call, negated(x), axes));
-  return by("reduce_min", x.dtype() == DType::boolean ? x.as(DType::uint8) : x, axes);
+  return reduced("reduce_min", x.dtype() == DType::boolean ? x.as(DType::uint8) : x, axes);
 }
 
 OPDOCK_PREPARING Value sum(const Call& /*call*/, const Value& x, const Shape& axes) {
-  return by("reduce_sum", widened(x), axes);
+  return reduced("reduce_sum", widened(x), axes);
 }
 
 OPDOCK_PREPARING Value product(const Call& /*call*/, const Value& x, const Shape& axes) {
-  return by("reduce_prod", x, axes);
+  return reduced("reduce_prod", x, axes);
 }
 
 OPDOCK_PREPARING Value mean(const Call& /*call*/, const Value& x, const Shape& axes) {
-  return by("reduce_mean", as_real(x), axes);
+  return reduced("reduce_mean", as_real(x), axes);
 }
 
 OPDOCK_PREPARING Value sum_of_magnitudes(const Call& call, const Value& x, const Shape& axes) {
@@ -67,7 +61,7 @@ OPDOCK_PREPARING Value sum_of_squares(const Call& call, const Value& x, const Sh
 }
 
 OPDOCK_PREPARING Value norm(const Call& /*call*/, const Value& x, const Shape& axes) {
-  return by("reduce_norm2", as_real(x), axes);
+  return reduced("reduce_norm2", as_real(x), axes);
 }
 
 OPDOCK_PREPARING Value log_sum(const Call& call, const Value& x, const Shape& axes) {
@@ -75,7 +69,7 @@ OPDOCK_PREPARING Value log_sum(const Call& call, const Value& x, const Shape& ax
 }
 
 OPDOCK_PREPARING Value log_sum_exp(const Call& /*call*/, const Value& x, const Shape& axes) {
-  return by("reduce_logsumexp", as_real(x), axes);
+  return reduced("reduce_logsumexp", as_real(x), axes);
 }
 
 OPDOCK_PREPARING Value without(const Shape& axes, const Value& x) {
@@ -119,8 +113,8 @@ struct ArgExtreme {
     const Value found =
         flag(call, "select_last_index")
             ? map<int64_t(int64_t)>([last](int64_t position) { return last - position; },
-                                    by(callee, flipped(x, axis), {axis}))
-            : by(callee, x, {axis});
+                                    reduced(callee, flipped(x, axis), {axis}))
+            : reduced(callee, x, {axis});
     return flag(call, "keepdims") ? found : without({axis}, found);
   }
 };

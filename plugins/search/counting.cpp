@@ -13,7 +13,7 @@ template <class BinOf>
 Value tally(const Call& call, std::vector<Value> reads, const std::optional<Value>& weights,
             int64_t size, const Shape& shape, DType type, BinOf bin_of) {
   const bool weighted = weights.has_value();
-  reads.push_back(weighted ? readable(weights->as(type)) : call.constant(true));
+  reads.push_back(weighted ? widened(weights->as(type)) : call.constant(true));
   const Value totals = call.allocate(is_float(type) ? DType::float64 : DType::uint64, shape);
   dispatch<Types<double, uint64_t>>(totals.dtype(), [&]<class T>() {
     call.run(reads, {totals},
@@ -87,7 +87,7 @@ OPDOCK_PREPARING Value confusion_matrix(const Call& call) {
       bins[i] = (bins[i] * classes) + predicted[i];
     }
   };
-  return tally(call, {readable(labels), readable(predictions)}, weights_for(call, labels),
+  return tally(call, {widened(labels), widened(predictions)}, weights_for(call, labels),
                labels.size(), {classes, classes}, call.dtype(call.darg(0, DType::int64)), bin_of);
 }
 
@@ -100,7 +100,7 @@ OPDOCK_PREPARING Value histogram_fixed_width(const Call& call) {
   require(bins > 0, "the number of bins must be positive, but is {}", bins);
   const int64_t n = x.size();
   const Value counts = call.allocate(DType::int64, {bins});
-  call.run({readable(x), range}, {counts},
+  call.run({widened(x), range}, {counts},
            [=, reader = BlockReader<double>(x.dtype())](const Run& /*run*/, const std::byte* values,
                                                         const double* ends, int64_t* count) {
              const double low = ends[0];

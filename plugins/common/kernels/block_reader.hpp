@@ -13,7 +13,7 @@ class BlockReader {
  public:
   static constexpr int64_t block = 512;
 
-  /// For dense elements of any `compute_type`.
+  /// For dense elements of any `compute_type`, such as `widened` gives.
   OPDOCK_PREPARING explicit BlockReader(DType dtype)
       : convert_(dispatch<AllTypes>(dtype, []<class From>() { return &convert_from<From>; })) {}
 
@@ -42,8 +42,5 @@ class BlockReader {
 
   void (*convert_)(const std::byte*, int64_t, int64_t, T*);
 };
-
-/// A value as a BlockReader takes it.
-inline Value readable(const Value& x) { return x.as(compute_type(x.dtype())); }
 
 }  // namespace opdock

@@ -129,8 +129,15 @@ OPDOCK_PREPARING inline Value input_like(const Call& call, int64_t index, int64_
   return input;
 }
 
-/// In the type that computes it, so that a half float is rounded only once, at the end.
-OPDOCK_PREPARING inline Value widened(const Value& x) { return x.as(compute_type(x.dtype())); }
+/// A float as it is, and any other type as float64.
+OPDOCK_PREPARING inline Value as_float(const Value& x) {
+  return is_float(x.dtype()) ? x : x.as(DType::float64);
+}
+
+/// x reduced by a standard op over some axes, which stay with size 1.
+OPDOCK_PREPARING inline Value reduced(const char* callee, const Value& x, const Shape& axes) {
+  return Call(x.call()).invoke(callee, x, {.axes = axes, .keep_dims = true});
+}
 
 /// A number in the type of another value, repeated over a shape.
 OPDOCK_PREPARING inline Value number_like(const Value& model, double number,

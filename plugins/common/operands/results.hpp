@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <opdock/sdk/dispatch.hpp>
 #include <opdock/sdk/value.hpp>
 
 namespace opdock {
@@ -25,5 +26,8 @@ OPDOCK_PREPARING inline DType result_type(const std::vector<Value>& inputs) {
     if (is_float(input.dtype())) return input.dtype();
   return inputs.front().dtype();
 }
+
+/// x in the type that computes it, so that a half float is rounded only once, at the end.
+OPDOCK_PREPARING inline Value widened(const Value& x) { return x.as(compute_type(x.dtype())); }
 
 }  // namespace opdock
