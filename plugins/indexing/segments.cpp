@@ -1,20 +1,11 @@
 // Ops that reduce the slices of a tensor that have the same id.
+#include "common/formulas/float_format.hpp"
 #include "updates.hpp"
 
 namespace opdock::indexing {
 namespace {
 
 enum class Reduction { sum, mean, sqrt_n, prod, max, min };
-
-/// The largest finite value of a type, or more if converting to the type saturates.
-constexpr double largest(DType dtype) {
-  switch (dtype) {
-    case DType::float16: return 0x1.ffcp15;
-    case DType::bfloat16: return 0x1.fep127;
-    case DType::float32: return std::numeric_limits<float>::max();
-    default: return std::numeric_limits<double>::max();
-  }
-}
 
 /// How often each id occurs, in a shape that broadcasts to the `sizes` of the result.
 OPDOCK_PREPARING Value member_counts(const Call& call, const Shape& sizes) {
@@ -67,9 +58,10 @@ struct Segments {
 
   /// The result for a segment with no members, as in TensorFlow.
   double if_empty(DType dtype) const {
+    const double largest = float_format(dtype).greatest;  // Saturates in an integer type.
     if (reduction == Reduction::prod) return 1;
-    if (reduction == Reduction::min && !sorted) return largest(dtype);
-    if (reduction == Reduction::max && !sorted && dtype != DType::boolean) return -largest(dtype);
+    if (reduction == Reduction::min && !sorted) return largest;
+    if (reduction == Reduction::max && !sorted && dtype != DType::boolean) return -largest;
     return 0;
   }
 

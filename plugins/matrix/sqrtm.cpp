@@ -1,4 +1,5 @@
 // The principal square root of a matrix.
+#include "common/formulas/float_format.hpp"
 #include "schur.hpp"
 
 namespace opdock::matrix {
@@ -18,20 +19,12 @@ void take_triangular_root(Eigen::MatrixXcd& t, double noise) {
   }
 }
 
-/// The relative error with which elements of a float type stand for exact ones.
-double rounding_of(DType dtype) {
-  switch (dtype) {
-    case DType::float64: return 0x1p-53;
-    case DType::float32: return 0x1p-24;
-    case DType::float16: return 0x1p-11;
-    default: return 0x1p-8;
-  }
-}
-
 Value sqrtm(const Call& call) {
   const Value x = square_input(call);
   const Value roots = working_copy(call, x);
-  const auto take_root = [rounding = rounding_of(x.dtype())](const Member& member) {
+  // The relative error with which the elements stand for exact ones.
+  const double rounding = std::ldexp(1.0, -float_format(x.dtype()).digits);
+  const auto take_root = [rounding](const Member& member) {
     Mapped a = member[0];
     if (spoils(a, a)) return;
     const int exponent = normalise(a);

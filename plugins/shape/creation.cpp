@@ -1,6 +1,7 @@
 // Ops that make a tensor from a few numbers.
 #include <cmath>
 
+#include "common/formulas/float_format.hpp"
 #include "shape.hpp"
 
 namespace opdock::shape_ops {
@@ -38,8 +39,10 @@ OPDOCK_PREPARING Value limit_of_type(const Call& call) {
   require(call.iarg(1) == 0 || call.iarg(1) == 1,
           "the limit must be 0 (the least) or 1 (the greatest), but is {}", call.iarg(1));
   const bool greatest = call.iarg(1) == 1;
-  if (type == DType::float16) return call.constant(greatest ? 0x1.ffcp15 : 0x1p-14).as(type);
-  if (type == DType::bfloat16) return call.constant(greatest ? 0x1.fep127 : 0x1p-126).as(type);
+  if (compute_type(type) != type) {
+    const FloatFormat half = float_format(type);
+    return call.constant(greatest ? half.greatest : std::ldexp(1.0, half.least_exponent)).as(type);
+  }
   return dispatch<AllTypes>(type, [&]<class T>() {
     return call.constant(greatest ? std::numeric_limits<T>::max() : std::numeric_limits<T>::min());
   });

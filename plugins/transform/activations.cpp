@@ -1,5 +1,6 @@
 // Activations and their derivatives, in forms that neither overflow nor cancel in the tails.
 #include "common/formulas/activation.hpp"
+#include "common/formulas/float_format.hpp"
 #include "common/formulas/numbers.hpp"
 #include "strict.hpp"
 
@@ -125,10 +126,7 @@ class SetRange {
   void prepare(const Call& call) {
     lo_ = as_element(call, call.param(0, 0));
     hi_ = as_element(call, call.param(1, 1));
-    const DType type = call.input(0).dtype();
-    const int half_digits = type == DType::float16 ? 11 : 8;
-    const int digits = type == DType::float64 ? 53 : type == DType::float32 ? 24 : half_digits;
-    saturation_ = digits * std::numbers::ln2;
+    saturation_ = float_format(call.input(0).dtype()).digits * std::numbers::ln2;
   }
 
   template <class T>

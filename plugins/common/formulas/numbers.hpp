@@ -4,6 +4,8 @@
 #include <cmath>
 #include <opdock/sdk/call.hpp>
 
+#include "common/formulas/float_format.hpp"
+
 namespace opdock::elementwise {
 
 /// The type in which arithmetic on T wraps rather than overflows.
@@ -71,22 +73,24 @@ T clamped(T x, std::type_identity_t<T> low, std::type_identity_t<T> high) {
 /// The value that a float argument would have as an element of the call's first input, so that 0.1
 /// equals a float16 0.1 and 300 saturates in a uint8, whichever type the op computes in.
 OPDOCK_PREPARING inline double as_element(const Call& call, double value) {
-  const auto rounded = [value](int fraction_bits, int least_exponent, double greatest) {
+  const DType dtype = call.input(0).dtype();
+  const auto rounded = [value](FloatFormat format) {
+    const auto [digits, least_exponent, greatest] = format;
     if (!std::isnormal(value)) return value;
     const int exponent = std::ilogb(value) > least_exponent ? std::ilogb(value) : least_exponent;
-    const double unit = std::ldexp(1.0, exponent - fraction_bits);
+    const double unit = std::ldexp(1.0, exponent + 1 - digits);
     const double nearest = std::nearbyint(value / unit) * unit;
     return std::abs(nearest) > greatest ? std::copysign(HUGE_VAL, value) : nearest;
   };
-  switch (call.input(0).dtype()) {
+  switch (dtype) {
     case DType::boolean: return convert<bool>(value);
     case DType::int8: return convert<int8_t>(value);
     case DType::int16: return convert<int16_t>(value);
     case DType::uint8: return convert<uint8_t>(value);
     case DType::uint16: return convert<uint16_t>(value);
     case DType::uint32: return convert<uint32_t>(value);
-    case DType::float16: return rounded(10, -14, 0x1.ffcp15);
-    case DType::bfloat16: return rounded(7, -126, 0x1.fep127);
+    case DType::float16:
+    case DType::bfloat16: return rounded(float_format(dtype));
     default: return value;  // The op computes in this very type.
   }
 }
