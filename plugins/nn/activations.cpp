@@ -19,16 +19,6 @@ OPDOCK_PREPARING Value along_axis(const Call& call) {
   return lines::apply<Formula>(call, x, {normalize_axis(call.iarg(0, -1), x.rank())}).as(x.dtype());
 }
 
-struct Elu {
-  double alpha = 1;
-
-  static constexpr int cost = 12;
-  template <class T>
-  T operator()(T x) const {
-    return elementwise::elu(x, T(alpha));
-  }
-};
-
 struct ThresholdedRelu {
   double threshold = 0;
 
@@ -138,7 +128,8 @@ OPDOCK_PREPARING void add_activations(Ops& ops) {
       .doc("The logarithm of softmax, with no underflow.")
       .attribute("axis", -1)
       .sample("float32[40,3]");
-  ops.map<Elu, Floats>("elu").doc("x if x >= 0, else alpha*(exp(x) - 1).").attribute("alpha", 1.0);
+  using elementwise::Elu;
+  ops.map<Elu, Floats>("elu").doc(Elu::doc).attribute("alpha", 1.0);
   ops.map<ThresholdedRelu, Floats>("thresholdedrelu")
       .doc("x if x > threshold, else 0.")
       .attribute("threshold", 0.0);

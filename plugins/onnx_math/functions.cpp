@@ -31,26 +31,18 @@ OPDOCK_PREPARING Value is_infinite(const Call& call) {
                            expect_float(call.input(0), "x"));
 }
 
-/// The upper bound wins where the two cross. NaN stays NaN.
-struct Bound {
+using AtLeast = elementwise::Relu;
+
+struct AtMost {
   static constexpr Algebra algebra = Algebra::clamp;
   static constexpr int cost = 1;
-};
-
-struct AtLeast : Bound {
-  template <class T>
-  T operator()(T x, T low) const {
-    return x < low ? low : x;
-  }
-};
-
-struct AtMost : Bound {
   template <class T>
   T operator()(T x, T high) const {
     return x > high ? high : x;
   }
 };
 
+/// The upper bound wins where the two cross. NaN stays NaN.
 OPDOCK_PREPARING Value clip(const Call& call) {
   Value x = call.input(0);
   const auto bound = [&](int64_t input, const char* name, double side) -> std::optional<Value> {

@@ -5,13 +5,11 @@
 namespace opdock::onnx {
 namespace {
 
-using elementwise::clamped;
-
 struct HardSigmoid {
   double alpha, beta;
   template <class T>
   T operator()(T x) const {
-    return clamped((T(alpha) * x) + T(beta), 0, 1);
+    return elementwise::hard_sigmoid(x, T(alpha), T(beta));
   }
 };
 

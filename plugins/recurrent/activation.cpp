@@ -28,7 +28,7 @@ void activate(Isa isa, const Activation& activation, const T* x, T* y, int64_t g
       case Activation::thresholded_relu: return apply([=](T v) { return v <= alpha ? 0 : v; });
       case Activation::scaled_tanh: return apply(ScaledTanh{activation.alpha, activation.beta});
       case Activation::hard_sigmoid:
-        return apply([=](T v) { return clamped((alpha * v) + beta, 0, 1); });
+        return apply([=](T v) { return hard_sigmoid(v, alpha, beta); });
       case Activation::elu: return apply([=](T v) { return elu(v, alpha); });
       case Activation::softsign: return apply([](T v) { return softsign(v); });
       case Activation::softplus: return apply([](T v) { return softplus(v); });

@@ -43,7 +43,7 @@ struct LeakyReluDerivative {
   }
 };
 
-struct Elu {
+struct ScalarElu {
   using Takes = Floats;
   static constexpr auto doc = "x if x >= 0, else y*(exp(x) - 1); y is usually 1.";
   static constexpr int cost = 12;
@@ -53,7 +53,7 @@ struct Elu {
   }
 };
 
-struct EluDerivative : Elu {
+struct EluDerivative : ScalarElu {
   static constexpr auto doc = "1 if x >= 0, else y*exp(x).";
   template <class T>
   T operator()(T x, T y) const {

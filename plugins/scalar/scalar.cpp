@@ -19,7 +19,7 @@ OPDOCK_PLUGIN("scalar", "1.0", ops) {
   family.add<Reversed<Divide>>(4, "reverse_divide");
   family.add<ReverseSubtract>(5, "reverse_subtract");
   family.add<Max>(6, "max");
-  family.add<Elu>(7, "elu");
+  family.add<ScalarElu>(7, "elu");
   family.add<EluDerivative>(8, "elu_derivative");
   family.add<Min>(13, "min");
   family.add<Copy>(14, "copy");

@@ -80,19 +80,6 @@ constexpr T selu_scale = 1.0507009873554805;
 template <class T>
 constexpr T selu_alpha = 1.6732632423543772;
 
-struct Elu {
-  double alpha = 1;
-
-  using Takes = Floats;
-  static constexpr auto doc = "x if x >= 0, else alpha*(exp(x) - 1).";
-  static constexpr FloatAttribute attributes[] = {{"alpha", 1}};
-  static constexpr int cost = 12;
-  template <class T>
-  T operator()(T x) const {
-    return elu(x, convert<T>(alpha));
-  }
-};
-
 struct HardTanh {
   using Takes = Floats;
   static constexpr auto doc = "x limited to -1..1.";

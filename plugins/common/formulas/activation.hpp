@@ -31,8 +31,8 @@ T softsign(T x) {
 }
 
 template <class T>
-T hard_sigmoid(T x) {
-  return clamped((T(0.2) * x) + T(0.5), 0, 1);
+T hard_sigmoid(T x, T alpha = T(0.2), T beta = T(0.5)) {
+  return clamped((alpha * x) + beta, 0, 1);
 }
 
 struct Relu {
@@ -52,6 +52,19 @@ struct LeakyRelu {
   template <class T>
   T operator()(T x, T y) const {
     return x < 0 ? y * x : x;
+  }
+};
+
+struct Elu {
+  double alpha = 1;
+
+  using Takes = Floats;
+  static constexpr auto doc = "x if x >= 0, else alpha*(exp(x) - 1).";
+  static constexpr FloatAttribute attributes[] = {{"alpha", 1}};
+  static constexpr int cost = 12;
+  template <class T>
+  T operator()(T x) const {
+    return elu(x, convert<T>(alpha));
   }
 };
 
