@@ -1,22 +1,17 @@
 // ONNX's ops that sort, and the plugin itself.
 #include <numeric>
 
+#include "common/formulas/sort_key.hpp"
 #include "onnx_search.hpp"
 
 namespace opdock::onnx {
 namespace {
 
-/// An integer that sorts as the element does, with -0 equal to 0 and every NaN above infinity.
+/// Each element's `sort_key`, shifted into the range of int64, where most integers are their own.
 OPDOCK_PREPARING Value sort_keys(const Value& x) {
-  if (x.dtype() == DType::uint64)
-    return map<int64_t(uint64_t)>([](uint64_t v) { return int64_t(v ^ (uint64_t{1} << 63)); }, x);
-  if (!is_float(x.dtype())) return x.as(DType::int64);
-  const auto key = [](double v) {
-    constexpr int64_t greatest = std::numeric_limits<int64_t>::max();
-    const auto bits = std::bit_cast<int64_t>(v + 0.0);
-    return std::isnan(v) ? greatest : bits < 0 ? bits ^ greatest : bits;
-  };
-  return map<int64_t(double)>(key, x);
+  const auto key = [](auto v) { return static_cast<int64_t>(sort_key(v) ^ (uint64_t{1} << 63)); };
+  if (x.dtype() == DType::uint64) return map<int64_t(uint64_t)>(key, x);
+  return is_float(x.dtype()) ? map<int64_t(double)>(key, x) : x.as(DType::int64);
 }
 
 OPDOCK_PREPARING void top_k(const Call& call) {

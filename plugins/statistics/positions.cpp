@@ -1,4 +1,5 @@
 // Where the extremes are.
+#include "common/reductions/is_max.hpp"
 #include "common/reductions/reductions.hpp"
 #include "common/reductions/short_rows.hpp"
 #include "statistics.hpp"
@@ -29,21 +30,11 @@ Value arg_extreme(const Call& call) {
   return position<F>(OfMagnitudes ? magnitudes(call.input(0)) : call.input(0), axes, keep_dims);
 }
 
-struct Positions {
-  void block(Stretch stretch, int64_t* out) const {
-    for (int64_t i = 0; i < stretch.size; ++i) out[i] = stretch.first + i;
-  }
-};
-
 Value ismax(const Call& call) {
   const Value x = call.input(0);
   const Shape axes = requested_axes(call);
-  Shape sub_array(x.rank(), 1);
-  for (const int64_t axis : normalize_axes(axes, x.rank())) sub_array[axis] = x.dim(axis);
-  if (x.size() == 0) return call.allocate(DType::boolean, x.shape());
-  return map<bool(int64_t, int64_t)>([](int64_t a, int64_t b) { return a == b; },
-                                     generate<int64_t()>(call, Positions{}, sub_array),
-                                     position<reductions::ArgMax>(x, axes, true));
+  return reductions::is_max(call, x, axes,
+                            [&] { return position<reductions::ArgMax>(x, axes, true); });
 }
 
 }  // namespace

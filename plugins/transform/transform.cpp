@@ -3,6 +3,7 @@
 #include "common/formulas/condition.hpp"
 #include "common/formulas/division.hpp"
 #include "common/reductions/is_max.hpp"
+#include "common/reductions/reductions.hpp"
 #include "strict.hpp"
 
 namespace opdock::elementwise {
@@ -45,6 +46,15 @@ Value ones(const Call& call) {
 Value assign(const Call& call) {
   const Value x = only_input(call);
   return x.as(call.dtype(x.dtype()));
+}
+
+Value is_max(const Call& call) {
+  const Value x = only_input(call);
+  return reductions::is_max(call, x, call.axes(), [&] {
+    const bool widens = is_integer(x.dtype()) && x.dtype() != DType::uint64;
+    return fold<Types<float, double, int64_t, uint64_t>>(
+        reductions::ArgMax{}, widens ? x.as(DType::int64) : x, call.axes(), true);
+  });
 }
 
 void add_float(Ops& ops) {
@@ -104,8 +114,7 @@ void add_bool(Ops& ops) {
 void add_any(Ops& ops) {
   ops.op("assign", {Category::transform_any, 0}, assign)
       .doc("x converted to the requested type. Floats truncate and saturate; integers wrap.");
-  ops.op("is_max", {Category::transform_any, 1},
-         [](const Call& call) { return is_max(call, only_input(call), call.axes()); })
+  ops.op("is_max", {Category::transform_any, 1}, is_max)
       .doc("True at the first greatest element of each sub-array over the axes, else false.")
       .sample("float32[3,5] --axes=1");
 }

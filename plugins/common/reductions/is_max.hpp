@@ -1,28 +1,20 @@
+// Marking the greatest element of each sub-array.
 #pragma once
 
-#include <numeric>
+#include "common/operands/integer_inputs.hpp"
 
-#include "common/reductions/reductions.hpp"
+namespace opdock::reductions {
 
-namespace opdock::elementwise {
-
-struct Positions {
-  void block(Stretch stretch, int64_t* out) const {
-    std::iota(out, out + stretch.size, stretch.first);
-  }
-};
-
-/// True at the element that arg_max picks in each sub-array over `axes`, and false elsewhere.
-inline Value is_max(const Call& call, const Value& x, const Shape& axes) {
+/// True at one element of each sub-array over `axes`, and false elsewhere. `arg_max()` gives the
+/// row-major positions of those elements, with the axes kept; it is not called if x is empty.
+template <class ArgMax>
+Value is_max(const Call& call, const Value& x, const Shape& axes, const ArgMax& arg_max) {
   Shape sub_array(x.rank(), 1);
   for (const int64_t axis : normalize_axes(axes, x.rank())) sub_array[axis] = x.dim(axis);
   if (x.size() == 0) return x.as(DType::boolean);
-
-  const bool widens = is_integer(x.dtype()) && x.dtype() != DType::uint64;
-  const Value picked = fold<Types<float, double, int64_t, uint64_t>>(
-      reductions::ArgMax{}, widens ? x.as(DType::int64) : x, axes, true);
-  return map<bool(int64_t, int64_t)>([](int64_t a, int64_t b) { return a == b; }, picked,
-                                     generate<int64_t()>(call, Positions{}, sub_array));
+  const Value greatest = arg_max();
+  return map<bool(int64_t, int64_t)>([](int64_t a, int64_t b) { return a == b; }, greatest,
+                                     generate<int64_t()>(call, common::Progression{}, sub_array));
 }
 
-}  // namespace opdock::elementwise
+}  // namespace opdock::reductions
