@@ -11,6 +11,11 @@
 namespace opdock::conv {
 namespace {
 
+/// Weights [a, b, kernel...] as the algorithms take them: [kernel..., b, a].
+OPDOCK_PREPARING Value kernel_first(const Value& weights) {
+  return weights.move_axis(1, -1).move_axis(0, -1);
+}
+
 /// Channels-first images convolved with weights [oC, iC / groups, kernel...], channels-last.
 OPDOCK_PREPARING Value forward(const Value& images, const Value& weights,
                                std::span<const WindowAxis> axes) {
@@ -21,7 +26,7 @@ OPDOCK_PREPARING Value forward(const Value& images, const Value& weights,
     Window window = window_of(axes);
     const ImageLayout layout(0, window.rank);
     const Value x = layout.to_channels_last(absorb_padding(images, layout, window));
-    return compute(&grouped, x, weights.move_axis(1, -1).move_axis(0, -1), window, shape);
+    return compute(&grouped, x, kernel_first(weights), window, shape);
   }
   // The first axis joins the batch, once for each of its taps.
   const WindowAxis& first = axes[0];
@@ -80,10 +85,9 @@ OPDOCK_PREPARING Value integer_convolution(const Call& call) {
           "weights {} do not suit images {}, or one is empty", weights.shape(), x.shape());
   GeneralWindow window(call, subshape(weights.shape(), 2));
   window.fit(subshape(x.shape(), 2));
-  return direct_on_bytes(call,
-                         {x.move_axis(1, -1), weights.move_axis(1, -1).move_axis(0, -1),
-                          zero_points(call, weights.dim(0))},
-                         window_of(window.axes))
+  return direct_on_bytes(
+             call, {x.move_axis(1, -1), kernel_first(weights), zero_points(call, weights.dim(0))},
+             window_of(window.axes))
       .move_axis(-1, 1);
 }
 
@@ -99,8 +103,8 @@ OPDOCK_PREPARING Value transposed_convolution(const Call& call) {
                              const Window& fitted) {
     return grouped_transposed(own, x, weights, fitted, in.groups);
   };
-  return in.output(call, compute(in_groups, in.x.move_axis(1, -1),
-                                 in.weights.move_axis(1, -1).move_axis(0, -1), window, shape));
+  return in.output(
+      call, compute(in_groups, in.x.move_axis(1, -1), kernel_first(in.weights), window, shape));
 }
 
 OPDOCK_PREPARING Value sum_windows(const Call& call) {

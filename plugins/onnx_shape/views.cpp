@@ -1,4 +1,5 @@
 // ONNX's ops that only move shapes, and so give views; and the plugin itself.
+#include "common/kernels/grid.hpp"
 #include "onnx_shape.hpp"
 
 namespace opdock::onnx {
@@ -124,7 +125,7 @@ OPDOCK_PREPARING void split(const Call& call) {
     require(count > 0, "needs the sizes of the parts, or their number");
     require(length % count == 0 || !is_before(call, 18), "an axis of {} has no {} equal parts",
             length, count);
-    const int64_t each = (length / count) + (length % count != 0 ? 1 : 0);
+    const int64_t each = divide_up(length, count);
     for (int64_t left = length; std::ssize(sizes) < count; left -= sizes.back())
       sizes.push_back(std::min(each, left));
   }

@@ -100,10 +100,7 @@ struct Gamma {
 
   static constexpr int cost = 10000;
 
-  void prepare(const Call& /*call*/) const {
-    require(alpha > 0 && beta > 0 && std::isfinite(alpha) && std::isfinite(beta),
-            "alpha and beta must be finite and positive, but are {} and {}", alpha, beta);
-  }
+  void prepare(const Call& /*call*/) const { require_gamma_parameters(alpha, beta); }
   template <class T>
   T operator()(Draw<T> draw) const {
     return T(gamma_quantile(alpha, draw.uniform()) / beta);

@@ -87,8 +87,7 @@ struct GammaDraw {
   static constexpr Isa widest = Isa::baseline;
 
   double operator()(double u, double alpha, double beta) const {
-    require(alpha > 0 && beta > 0 && std::isfinite(alpha) && std::isfinite(beta),
-            "alpha and beta must be finite and positive, but are {} and {}", alpha, beta);
+    require_gamma_parameters(alpha, beta);
     return gamma_quantile(alpha, u) / beta;
   }
 };

@@ -12,6 +12,11 @@ void add_named(Ops& ops);
 /// Normal draws, in the type in which `dtype` is computed.
 Value normal_draws(const Call& call, const Shape& shape, DType dtype, double mean, double stddev);
 
+inline void require_gamma_parameters(double alpha, double beta) {
+  require(alpha > 0 && beta > 0 && std::isfinite(alpha) && std::isfinite(beta),
+          "alpha and beta must be finite and positive, but are {} and {}", alpha, beta);
+}
+
 /// The v at which the gamma distribution of shape a has the cumulative probability u.
 double gamma_quantile(double a, double u);
 

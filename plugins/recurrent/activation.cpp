@@ -39,6 +39,12 @@ void activate(Isa isa, const Activation& activation, const T* x, T* y, int64_t g
 template void activate(Isa, const Activation&, const float*, float*, int64_t);
 template void activate(Isa, const Activation&, const double*, double*, int64_t);
 
+OPDOCK_PREPARING Activation::Kind activation_kind(int64_t number) {
+  require(number >= Activation::tanh && number <= Activation::softplus,
+          "an activation must be from 0 to 10, but is {}", number);
+  return Activation::Kind(number);
+}
+
 OPDOCK_PREPARING OpSpec& with_activations(OpSpec& op, const Shape& kinds) {
   return op.doc("Activations are numbered as for lstmLayer, and clip their arguments to a limit.")
       .attribute("limit", 0.0)
@@ -54,12 +60,10 @@ OPDOCK_PREPARING std::vector<Activation> read_activations(const Call& call, int6
   require(std::ssize(kinds) == count && std::ssize(alphas) == count && std::ssize(betas) == count,
           "it needs {} each of activations, alphas and betas", count);
   std::vector<Activation> all;
-  for (int64_t k = 0; k < count; ++k) {
-    require(kinds[k] >= Activation::tanh && kinds[k] <= Activation::softplus,
-            "an activation must be from 0 to 10, but is {}", kinds[k]);
+  all.reserve(count);
+  for (int64_t k = 0; k < count; ++k)
     all.push_back(
-        {Activation::Kind(kinds[k]), alphas[k], betas[k], call.attribute<double>("limit")});
-  }
+        {activation_kind(kinds[k]), alphas[k], betas[k], call.attribute<double>("limit")});
   return all;
 }
 

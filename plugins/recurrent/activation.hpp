@@ -25,6 +25,9 @@ struct Activation {
   double limit = 0;  ///< If positive, the argument is first clipped to this size.
 };
 
+/// Fails unless an activation has that number.
+Activation::Kind activation_kind(int64_t number);
+
 /// Activations work on multiples of this many elements.
 inline constexpr int64_t activation_grain = 16;
 

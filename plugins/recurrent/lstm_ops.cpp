@@ -12,9 +12,7 @@ LstmOptions layer_options(const Call& call) {
   int64_t next_param = 1;
   const auto activation = [&](int64_t index) {
     using enum Activation::Kind;
-    const auto kind = Activation::Kind(call.iarg(index));
-    require(kind >= tanh && kind <= softplus, "an activation must be from 0 to 10, but is {}",
-            call.iarg(index));
+    const Activation::Kind kind = activation_kind(call.iarg(index));
     if (kind == hard_sigmoid) return Activation{kind, 0.2, 0.5};
     const bool has_beta = kind == affine || kind == scaled_tanh;
     const bool has_alpha =

@@ -35,7 +35,7 @@ struct Layer {
   int64_t size;  ///< Of the input at one step.
   int64_t threads;
 
-  int64_t groups() const { return (units / Group) + (units % Group != 0 ? 1 : 0); }
+  int64_t groups() const { return divide_up(units, Group); }
   int64_t padded() const { return groups() * Group; }
   int64_t columns() const { return groups() * tile_columns; }
 
@@ -83,7 +83,7 @@ struct Layer {
   void for_each_tile(const Run& run, const T* x, const T* weights, T* products, const Work& work,
                      int64_t phases = 1) const {
     if (batch == 0 || units == 0) return;
-    const int64_t bands = (batch + tile_rows - 1) / tile_rows;
+    const int64_t bands = divide_up(batch, tile_rows);
     const int64_t cost = std::min(batch, tile_rows) * tile_columns * (units + 16);
     const int64_t at_once = steps_at_once();
     for (int64_t step = 0; step < steps; ++step) {
