@@ -1,13 +1,9 @@
-// Attention and rotary embedding, and the plugin itself.
+// Attention, and the plugin itself.
 #include "common/operands/product.hpp"
 #include "onnx_attention.hpp"
 
 namespace opdock::onnx {
 namespace {
-
-OPDOCK_PREPARING Value heads_of(const Call& call, const Value& x, const char* attribute) {
-  return x.rank() == 4 ? x : by_heads(call, x, attribute);
-}
 
 /// Keys or values, after those of the past.
 OPDOCK_PREPARING Value with_past(const Call& call, int64_t input, int64_t past) {
@@ -147,44 +143,6 @@ OPDOCK_PREPARING void attention(const Call& call) {
   call.result(std::array{scores, capped, biased, unless_masked(weights)}[stage].as(type));
 }
 
-/// One coordinate of a turned pair.
-struct Turned {
-  double sign;
-  template <class T>
-  T operator()(T own, T other, T cosine, T sine) const {
-    return (cosine * own) + (T(sign) * sine * other);
-  }
-};
-
-OPDOCK_PREPARING Value rotary_embedding(const Call& call) {
-  const Value given = expect_float(call.input(0), "x");
-  const Value x = heads_of(call, given, "num_heads");
-  const int64_t asked = integer(call, "rotary_embedding_dim");
-  const int64_t turned = asked == 0 ? x.dim(3) : asked;
-  require(turned >= 0 && turned <= x.dim(3) && turned % 2 == 0, "cannot turn {} of {} features",
-          turned, x.dim(3));
-  const auto table = [&](int64_t index) {
-    const Value cache = input_like(call, index);
-    const Value angles =
-        call.optional_input(3) ? call.invoke("gather", {cache, call.input(3)}) : cache;
-    require(angles.rank() == 3 && angles.dim(2) == turned / 2,
-            "the caches must give [batch, steps, {}], but give {}", turned / 2, angles.shape());
-    return with_axis(angles, 1);
-  };
-  const Value cosines = table(1);
-  const Value sines = table(2);
-  const auto half = [&](const Value& whole, int64_t side) {
-    return flag(call, "interleaved") ? whole.slice(3, side, turned / 2, 2)
-                                     : whole.slice(3, side * turned / 2, turned / 2);
-  };
-  const Value y = call.allocate_like(x, x.dtype(), x.shape());
-  for (const int64_t side : {0, 1})
-    half(y, side).assign(map<Floats>(Turned{side == 0 ? -1.0 : 1.0}, half(x, side),
-                                     half(x, 1 - side), cosines, sines));
-  y.slice(3, turned, x.dim(3) - turned).assign(x.slice(3, turned, x.dim(3) - turned));
-  return given.rank() == 3 ? merged_heads(y) : y;
-}
-
 OPDOCK_PREPARING void add_attention(Ops& ops) {
   add(ops, "Attention", "q, k, v, mask?, past_key?, past_value?, lengths?", attention,
       "softmax(scale * q @ k^T + mask) @ v by heads; the keys and values so far; the scores at "
@@ -200,13 +158,6 @@ OPDOCK_PREPARING void add_attention(Ops& ops) {
       .attribute("right_window_size", -1)
       .uses("matmul", "softmax", "add", "multiply", "reduce_max", "select", "concat", "pad")
       .sample("float32[2,4,3,8] float32[2,1,5,8] float32[2,1,5,6] float32[3,5] --attr=is_causal=1");
-  add(ops, "RotaryEmbedding", "x, cos_cache, sin_cache, position_ids?", rotary_embedding,
-      "x with pairs of each head's features turned by the angles of their position.")
-      .attribute("interleaved", 0)
-      .optional_attribute<int64_t>("num_heads")
-      .attribute("rotary_embedding_dim", 0)
-      .uses("gather")
-      .sample("float32[1,5,2,8] float32[7,4] float32[7,4] int64[1,2]=6,0");
 }
 
 }  // namespace
@@ -214,5 +165,6 @@ OPDOCK_PREPARING void add_attention(Ops& ops) {
 
 OPDOCK_PLUGIN("onnx_attention", "1.0", ops) {
   opdock::onnx::add_attention(ops);
+  opdock::onnx::add_rotary_embedding(ops);
   opdock::onnx::add_linear_attention(ops);
 }

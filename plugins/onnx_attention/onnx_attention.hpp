@@ -4,6 +4,7 @@
 
 namespace opdock::onnx {
 
+void add_rotary_embedding(Ops& ops);
 void add_linear_attention(Ops& ops);
 
 /// [batch, steps, heads * size] as a view [batch, heads, steps, size]. The attribute counts the
@@ -16,7 +17,12 @@ OPDOCK_PREPARING inline Value by_heads(const Call& call, const Value& x, const c
   return x.reshape({x.dim(0), x.dim(1), heads, x.dim(2) / heads}).move_axis(2, 1);
 }
 
-/// The reverse.
+/// The same for an input that may already have an axis of heads.
+OPDOCK_PREPARING inline Value heads_of(const Call& call, const Value& x, const char* attribute) {
+  return x.rank() == 4 ? x : by_heads(call, x, attribute);
+}
+
+/// The reverse of `by_heads`.
 OPDOCK_PREPARING inline Value merged_heads(const Value& x) {
   return x.move_axis(1, 2).reshape({x.dim(0), x.dim(2), checked_product(x.dim(1), x.dim(3))});
 }

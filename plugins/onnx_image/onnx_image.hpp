@@ -7,6 +7,7 @@ namespace opdock::onnx {
 void add_resizing(Ops& ops);
 void add_warping(Ops& ops);
 void add_regions(Ops& ops);
+void add_suppression(Ops& ops);
 
 enum class Interpolation : int64_t { nearest, linear, cubic };
 

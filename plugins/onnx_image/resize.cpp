@@ -258,4 +258,5 @@ OPDOCK_PLUGIN("onnx_image", "1.0", ops) {
   opdock::onnx::add_resizing(ops);
   opdock::onnx::add_warping(ops);
   opdock::onnx::add_regions(ops);
+  opdock::onnx::add_suppression(ops);
 }
