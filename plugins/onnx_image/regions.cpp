@@ -35,7 +35,7 @@ struct BinSamples {
         start(from + (double(bin) * length / double(bins)) + (step / 2)) {
     require(std::isfinite(from + length), "a box must be finite");
     last = convert<int64_t>(count);
-    if (!(step > 0)) return;
+    if (!(step > 0 && count > 0)) return;  // An inverted box may have a negative count.
     first = convert<int64_t>(std::clamp(std::floor((-1 - start) / step), 0.0, count));
     last = convert<int64_t>(std::clamp(std::ceil((double(size) - start) / step) + 1, 0.0, count));
     if (ratio <= 0) last = first + std::min(last - first, (2 * size) + 8);
