@@ -31,7 +31,7 @@ class BandPeaks {
     int64_t channels;
   };
 
-  /// The floats that one needs.
+  /// The number of floats that the constructor's `room` must hold.
   static int64_t room_for(const WindowAxis& across) { return (tile_input + 1) * pitch_for(across); }
 
   BandPeaks(Isa isa, const Images& images, float* room);

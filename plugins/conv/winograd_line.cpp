@@ -12,7 +12,7 @@ namespace {
 /// A convolution as one along lines of pixels. Any axes after that of the kernel are taken into the
 /// line, so its taps are `step` pixels apart.
 struct Lines {
-  /// Nothing unless the kernel is a line, and all the strides are 1.
+  /// Gives nothing unless the kernel extends along one axis only, and all the strides are 1.
   OPDOCK_PREPARING static std::optional<Lines> of(const Value& x, const Window& window) {
     std::optional<Lines> lines;
     int64_t outer = x.dim(0);

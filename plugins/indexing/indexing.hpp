@@ -31,8 +31,8 @@ struct Locator {
   Negative negative;
 };
 
-/// Where indices point: to `count` rows, which span the first axes of a tensor. `shape` is that of
-/// the slices there, all together.
+/// The `count` slices of a tensor that some indices select along its first `axes()` axes. `shape`
+/// is that of the slices once gathered.
 struct Slices {
   int64_t axes() const { return std::ssize(locator.sizes); }
 

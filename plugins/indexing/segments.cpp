@@ -16,7 +16,8 @@ OPDOCK_PREPARING Value member_counts(const Call& call, const Shape& sizes) {
   return counts;
 }
 
-/// Of 64-bit integers, whose sums need 128 bits. So their high and low halves are summed apart.
+/// The means of 64-bit integers. Their sums need 128 bits, so the high and low halves are summed
+/// separately.
 OPDOCK_PREPARING Value long_means(const Call& call, const Value& x, const Slices& slices,
                                   const Value& counts, const Shape& sizes) {
   const auto sums_of = [&](bool is_high) {

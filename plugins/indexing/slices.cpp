@@ -28,7 +28,8 @@ void Locator::operator()(const std::byte* coordinates, int64_t first, int64_t n,
   if (depth == 1) {
     reader.read(coordinates, first, n, rows);
     const int64_t size = sizes[0];
-    uint64_t signs = 0;  // Of each index and of its distance from the last, which vectorises.
+    // A check that vectorises: the top bit is set if an index is negative or past the last.
+    uint64_t signs = 0;
     for (const uint64_t row : std::span(rows, n)) signs |= row | (size - 1 - row);
     if (signs >> 63 == 0) return;
     for (int64_t& row : std::span(rows, n)) row = checked(row, size, negative);

@@ -61,7 +61,7 @@ class Schur {
   std::vector<std::pair<int64_t, Eigen::JacobiRotation<Complex>>> rotations_;
 };
 
-/// The numbers that Eigen allocates, and we beside it, for one matrix of x.
+/// A bound on the doubles that one matrix of x needs on the heap, Eigen's included.
 inline int64_t heap_for(const Value& x) {
   return checked_product(checked_product(x.dim(-1), x.dim(-1)), 12);
 }

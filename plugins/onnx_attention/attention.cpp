@@ -36,7 +36,7 @@ struct VisibleKeys {
   Value first, last;
 };
 
-/// Nothing if each sees all.
+/// Gives nothing if every query may see every key.
 OPDOCK_PREPARING std::optional<VisibleKeys> visible_keys(const Call& call, const Value& scores) {
   const int64_t queries = scores.dim(2);
   const int64_t keys = scores.dim(3);
@@ -77,7 +77,8 @@ OPDOCK_PREPARING Value hidden(const Value& x, const VisibleKeys& visible, int64_
   });
 }
 
-/// For each query, -inf if all its keys are masked. Nothing if none can be.
+/// The greatest bias of each query, which is -inf if all its keys are masked. Gives nothing if
+/// there is no mask that could hide them.
 OPDOCK_PREPARING std::optional<Value> greatest_bias(const std::optional<Value>& bias,
                                                     const std::optional<VisibleKeys>& visible,
                                                     const Value& scores) {

@@ -4,7 +4,7 @@
 namespace opdock::onnx {
 namespace {
 
-/// A formula of statistics, which are few, and so are worth no copy for each type.
+/// Applies f in float64. Statistics are small, so a kernel for each type would not pay.
 template <class F>
 OPDOCK_PREPARING Value of_statistic(const F& f, const Value& statistic) {
   return map<double(double)>(f, statistic).as(statistic.dtype());

@@ -165,7 +165,7 @@ OPDOCK_PREPARING Value space_to_depth(const Call& call) {
   return call.invoke("space_to_depth", call.input(0), {.iargs = {block_size(call), 0}});
 }
 
-/// These two concern only float8.
+/// Declares two attributes that matter only for float8, and so are accepted and ignored.
 OPDOCK_PREPARING OpSpec& with_rounding(OpSpec& op) {
   return op.attribute("saturate", 1).attribute("round_mode", "up");
 }

@@ -1,4 +1,4 @@
-// ONNX's ops that only move shapes, and so give views; and the plugin itself.
+// ONNX's ops that copy no elements, and so give views; and the plugin itself.
 #include "common/kernels/grid.hpp"
 #include "onnx_shape.hpp"
 

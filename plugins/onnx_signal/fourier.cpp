@@ -10,7 +10,8 @@ namespace {
 
 using Complex = std::complex<double>;
 
-/// Eigen takes n times the greatest prime factor of n, and cannot take a length of 1.
+/// Whether n has only small prime factors. The time of Eigen's transform grows as n times the
+/// greatest of them, and it cannot take a length of 1.
 bool suits_eigen(int64_t n) {
   constexpr int64_t greatest_factor = 31;
   if (n == 1) return false;

@@ -110,7 +110,7 @@ struct PoissonDraw {
   }
 };
 
-/// That of the first parameter, if it is a float.
+/// The type that the call asks for; else that of the distribution's first parameter, or float32.
 DType sample_type(const Call& call) {
   return call.dtype(is_float(call.input(1).dtype()) ? call.input(1).dtype() : DType::float32);
 }

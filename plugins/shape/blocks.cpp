@@ -4,12 +4,13 @@
 namespace opdock::shape_ops {
 namespace {
 
-/// Matching walks over the memory of two tensors, which must not be empty.
+/// Builds views of two tensors with one shape, loop by loop, so that assigning one view to the
+/// other rearranges the elements. Neither tensor may be empty.
 class Pairing {
  public:
   Pairing(const Value& first, const Value& second) : first_(first), second_(second) {}
 
-  /// Adds a loop. One of a single turn is left out, which keeps the rank low.
+  /// Adds a loop, as an axis of both views. One of size 1 is left out, which keeps the rank low.
   OPDOCK_PREPARING void add(int64_t size, int64_t first_step, int64_t second_step) {
     if (size == 1) return;
     sizes_.push_back(size);

@@ -70,8 +70,8 @@ void sufficient_statistics(const Call& call) {
   for (const int64_t axis : normalize_axes(axes, x.rank())) count *= double(x.dim(axis));
   call.result(call.constant(count).as(x.dtype()));
   call.result(fold<Summed>(Sum{}, x, axes));
-  call.result(
-      fold<Floats>(SquaredNorm{}, real_input(call), axes));  // A shared cast would be stored.
+  // The input is cast again: a cast with two readers would be stored, rather than fused.
+  call.result(fold<Floats>(SquaredNorm{}, real_input(call), axes));
 }
 
 void normalize_moments(const Call& call) {

@@ -34,14 +34,15 @@ struct Range {
   int64_t first, last;
 };
 
-/// A cell of a result for each thread: the slowest has as little to compute and fetch as can be.
+/// Divides a result into one rectangular cell for each thread, in the way that leaves the slowest
+/// thread the least to compute and fetch.
 class Grid {
  public:
   /// The result is `matrices` of [m, n], stacked, each element costing `k` multiplications. Columns
   /// are divided only at multiples of `grain`.
   Grid(int64_t threads, int64_t matrices, int64_t m, int64_t n, int64_t k, int64_t grain)
       : rows_(matrices * m), columns_(n), grain_(grain) {
-    // What fetching costs, as the multiplications that an element would have taken part in.
+    // The cost of fetching one element of each factor, in multiplications.
     constexpr double fetch_a = 8;
     constexpr double fetch_b = 12;
     constexpr double worth_a_thread = 200000;

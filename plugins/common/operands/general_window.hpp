@@ -34,7 +34,7 @@ class GeneralWindow {
               strides, dilations);
       axes.push_back({1, 1, kernel[i], strides[i], dilations[i], pads[i]});
       after.push_back(pads[rank + i]);
-      // With this, and the same of the padded size, no position can overflow.
+      // Fails on huge values. `fit` bounds the size likewise, so no position can overflow.
       for (const int64_t term : {pads[i], after[i], strides[i], axes[i].extent()})
         checked_product(16, term);
     }

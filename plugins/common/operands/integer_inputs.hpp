@@ -109,7 +109,7 @@ struct Progression {
   int64_t start = 0, step = 1;
 
   void block(Stretch stretch, int64_t* out) const {
-    // Every term fits, but its product may not.
+    // Unsigned, since position * step may overflow although every term fits.
     const auto stride = static_cast<uint64_t>(step);
     uint64_t term = start + (stretch.first * stride);
     for (int64_t i = 0; i < stretch.size; ++i, term += stride) out[i] = static_cast<int64_t>(term);

@@ -10,7 +10,7 @@ namespace opdock {
 /// data.
 class MemoryOrder {
  public:
-  /// Axes along which nothing moves keep their places.
+  /// Sorts the axes by falling stride. Those of size 1 or stride 0 keep their places.
   OPDOCK_PREPARING explicit MemoryOrder(const Value& x) : axes_(x.rank()), places_(x.rank()) {
     std::iota(axes_.begin(), axes_.end(), 0);
     const auto stride = [&](int64_t place) {

@@ -18,7 +18,7 @@ using common::read_integer;
 using common::read_list;
 using common::read_shape;
 
-/// What is checked of every call.
+/// The limits on an op's opset and number of inputs, against which every call is checked.
 struct Signature {
   OPDOCK_PREPARING Signature(std::string_view type, std::string_view inputs)
       : last_opset(last_opset_of(type)),
@@ -92,7 +92,7 @@ OPDOCK_PREPARING inline int64_t choice(const Call& call, const char* name,
   return place_among(words, call.attribute<std::string>(name), name);
 }
 
-/// The type whose number is an attribute. If that is left out or 0, it is any `fallback`.
+/// The type whose number is an attribute. If that is left out or 0, it is `fallback`.
 OPDOCK_PREPARING inline DType named_type(const Call& call, const char* name, DType fallback = {}) {
   const int64_t number = integer_or(call, name, 0);
   const DType type = number == 0 ? fallback : onnx_type(number);

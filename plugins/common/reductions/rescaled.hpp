@@ -19,7 +19,7 @@ template <class T>
 struct Scaled {
   T sum, scale;
 
-  /// What turns its scale into another.
+  /// The factor that converts a term from this scale to another.
   T ratio_to(T other) const { return other * SafeRange<T>::inverse(scale); }
 };
 

@@ -8,7 +8,7 @@
 
 namespace opdock::reductions {
 
-/// `Arg` is an ArgExtreme.
+/// The kernel, for rows of `length` elements. `Arg` is ArgMax or ArgMin.
 template <class Arg>
 struct ShortRows {
   static constexpr int longest = 4;
@@ -40,7 +40,8 @@ struct ShortRows {
   int64_t length;
 };
 
-/// Nothing unless x has many such rows, dense and along `axes`.
+/// The positions, if `axes` is the last axis of a large float32 x, and that is short and dense.
+/// Otherwise nothing, and the caller must fold.
 template <class Arg>
 OPDOCK_PREPARING std::optional<Value> position_in_short_rows(const Value& x, const Shape& axes,
                                                              bool keep_dims) {
