@@ -67,13 +67,7 @@ inline constexpr int64_t column_grain = 64;
 template <class T>
 void multiply(Isa isa, const Product<T>& product, int64_t first, int64_t last);
 
-/// The same for all columns.
-template <class T>
-void multiply(Isa isa, const Product<T>& product) {
-  multiply(isa, product, 0, product.n);
-}
-
-/// The same on up to `threads` of the run's threads, which is `Call::threads()`.
+/// The whole product, on the run's threads. `threads` is `Call::threads()`.
 template <class T>
 void multiply(const Run& run, int64_t threads, const Product<T>& product);
 
