@@ -1,5 +1,5 @@
 // Every flag of the command. This is the only file that includes CLI11, which is slow to compile.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <opdock/message.hpp>

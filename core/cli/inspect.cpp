@@ -1,5 +1,5 @@
 // opdock inspect
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/dot.hpp"
 #include "cli/files.hpp"

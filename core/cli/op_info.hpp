@@ -1,7 +1,7 @@
 // How the command names ops.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <opdock/registry.hpp>
 

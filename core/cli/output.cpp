@@ -1,5 +1,8 @@
 #include "cli/output.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cctype>
 
 #include "cli/array_text.hpp"
@@ -7,9 +10,7 @@
 namespace opdock::cli {
 
 std::string join(const Words& words, std::string_view separator) {
-  std::string text;
-  for (const std::string& word : words) text.append(&word == words.data() ? "" : separator) += word;
-  return text;
+  return fmt::to_string(fmt::join(words, separator));
 }
 
 std::string counted(size_t count, std::string_view noun) {

@@ -1,6 +1,6 @@
 #include "cli/check/isolation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
