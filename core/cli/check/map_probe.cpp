@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <array>
 #include <cfloat>
 #include <cmath>
+#include <optional>
 
 #include "cli/check/memory.hpp"
 #include "cli/check/probe_state.hpp"

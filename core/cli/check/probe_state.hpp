@@ -1,18 +1,24 @@
 #pragma once
 
+#include <opdock/abi.h>
+
+#include <exception>
+
 #include "cli/check/isolation.hpp"
-#include "registry/binding.hpp"
 
 namespace opdock::cli {
 
-/// What the probes share: the kernel under test, and the way back across the C boundary.
+/// The base of a probe. It owns the kernel under test, and turns exceptions into a failed run.
 template <class Kernel>
 class ProbeState {
  public:
-  ProbeState(const Kernel& kernel, std::string& fault)
-      : inner(kernel),
-        owner_(detail::own_state(kernel.kernel.state, kernel.kernel.destroy)),
-        fault_(fault) {}
+  ProbeState(const Kernel& kernel, std::string& fault) : inner(kernel), fault_(fault) {}
+  ~ProbeState() {
+    if (inner.kernel.destroy != nullptr && inner.kernel.state != nullptr)
+      inner.kernel.destroy(inner.kernel.state);
+  }
+  ProbeState(const ProbeState&) = delete;
+  ProbeState& operator=(const ProbeState&) = delete;
 
   /// Runs `test`, which gives a status.
   int reporting(od_run* run, const auto& test) const {
@@ -36,7 +42,6 @@ class ProbeState {
   const Kernel inner;
 
  private:
-  detail::PluginState owner_;
   std::string& fault_;
 };
 
