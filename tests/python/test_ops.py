@@ -108,6 +108,11 @@ def test_a_plugin_adds_ops_that_outlive_it(soft_clip):
         opdock.unload_plugin(plugin)
 
 
+def test_a_null_byte_does_not_cut_a_plugin_s_path_short(soft_clip):
+    with pytest.raises(opdock.Error, match="holds a null byte"):
+        opdock.load_plugin(f"{soft_clip}\0.old")
+
+
 def test_threads_are_set():
     before = opdock.threads()
     opdock.set_threads(3)

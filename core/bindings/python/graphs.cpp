@@ -122,8 +122,7 @@ void define_graphs(nb::module_& module) {
       .def("stop", [](std::stop_source& self) { self.request_stop(); });
   const auto optional = [](const char* label) { return nb::arg(label).none(); };
   nb::class_<Graph>(module, "Graph")
-      .def_static("from_file",
-                  [](const nb::bytes& path) { return load(std::filesystem::path(path.c_str())); })
+      .def_static("from_file", [](nb::handle path) { return load(path_of(path)); })
       .def_static(
           "from_bytes",
           [](const nb::bytes& bytes) {

@@ -215,4 +215,13 @@ nb::str str_of(std::string_view text) {
   return nb::steal<nb::str>(result);
 }
 
+std::filesystem::path path_of(nb::handle path) {
+  const nb::object encode = nb::module_::import_("os").attr("fsencode");
+  const auto bytes = nb::borrow<nb::bytes>(call_python(encode, nb::make_tuple(path)));
+  const std::string_view text(bytes.c_str(), bytes.size());
+  if (text.find('\0') != std::string_view::npos)
+    throw_error("the path {} holds a null byte", nb::repr(path).c_str());
+  return text;
+}
+
 }  // namespace opdock::python

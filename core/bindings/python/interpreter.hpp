@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <opdock/message.hpp>
@@ -73,5 +74,8 @@ std::shared_ptr<PyObject> share(nb::handle object);
 /// Names may be any bytes, so these escape as `os.fsdecode` does.
 std::string text_of(nb::handle text);
 nb::str str_of(std::string_view text);
+
+/// A path from a str, bytes or os.PathLike. Throws if a null byte would cut it short.
+std::filesystem::path path_of(nb::handle path);
 
 }  // namespace opdock::python

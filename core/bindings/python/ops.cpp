@@ -120,15 +120,14 @@ void define_plugin(nb::module_& module) {
            [](const Plugin& self) { return str_of("<opdock plugin " + self.name() + ">"); });
   module.def(
       "load_plugin",
-      [](const std::filesystem::path& path) {
-        ensure(path.native().find('\0') == std::string::npos, "the path {} holds a null byte",
-               path.native());
+      [](nb::handle given) {
+        const std::filesystem::path path = path_of(given);
         const size_t count = default_registry().plugins().size();
         Plugin plugin = default_registry().load(path);
         if (default_registry().plugins().size() != count) ++registry_changes;
         return plugin;
       },
-      nb::arg("path"),
+      nb::arg("path"), nb::sig("def load_plugin(path: str | os.PathLike) -> opdock.Plugin"),
       "Adds the ops of a plugin library. Loading it again does nothing.\n\n"
       "Graphs that were loaded earlier do not see it.");
   module.def(

@@ -56,13 +56,6 @@ class Description(NamedTuple):
         return not self.obstacles
 
 
-def load_file(path: str | os.PathLike[str]) -> _core.Graph:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise Error(f"the path {path!r} holds a null byte")
-    return _core.Graph.from_file(encoded)
-
-
 def _names(outputs: str | Iterable[str] | None) -> list[str]:
     return [outputs] if isinstance(outputs, str) else [] if outputs is None else list(outputs)
 
@@ -99,7 +92,7 @@ class Graph:
         """
         if isinstance(model, (str, os.PathLike)):
             path = os.fsdecode(model)
-            native = load_file(path)
+            native = _core.Graph.from_file(path)
             return cls.__new__(cls)._start(native, kept(path), os.path.dirname(path))
         content = model.read() if hasattr(model, "read") else model
         if not isinstance(content, (bytes, bytearray, memoryview)):

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opdock import Error, Obstacle, Variable, _core
-from opdock._graph import load_file
 from opdock.onnxruntime import _errors
 from opdock.onnxruntime._errors import InvalidArgument
 from opdock.onnxruntime._options import GraphOptimizationLevel, RunOptions, SessionOptions
@@ -43,7 +42,9 @@ def _load(model: str | os.PathLike[str] | bytes) -> _core.Graph:
     if not isinstance(model, (str, os.PathLike, bytes)):
         raise TypeError(f"a model is a path or bytes, not {type(model).__name__}")
     try:
-        return _core.Graph.from_bytes(model) if isinstance(model, bytes) else load_file(model)
+        if isinstance(model, bytes):
+            return _core.Graph.from_bytes(model)
+        return _core.Graph.from_file(model)
     except Error as error:
         exists = isinstance(model, bytes) or os.path.exists(model)
         raise (_errors.InvalidProtobuf if exists else _errors.NoSuchFile)(error) from None
