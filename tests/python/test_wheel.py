@@ -8,6 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 import opdock
+import opdock.onnxruntime
 
 PACKAGE = Path(opdock.prefix)
 COMMAND = Path(sys.executable).parent / "opdock"
@@ -29,6 +30,12 @@ def test_it_needs_only_numpy_and_the_runtimes():
     outside = {name for name, path in re.findall(r"(\S+)\.so\S* => (.*)", needs)
                if not path.startswith(str(PACKAGE))}
     assert outside == {"libc", "libm", "libstdc++", "libgcc_s"}
+
+
+def test_it_shows_only_the_names_that_it_declares():
+    for module in opdock, opdock.onnxruntime:
+        shown = {name for name in vars(module) if not name.startswith("_")}
+        assert shown - {"onnxruntime"} <= set(module.__all__)
 
 
 def test_it_brings_the_command(digits, tmp_path):

@@ -7,9 +7,8 @@
 ONNX Runtime.
 """
 
-import importlib
-import os
-from typing import Any
+from importlib import import_module as _import_module
+from typing import Any as _Any
 
 from ._callback import Spec, callback
 from ._core import (Error, OpNotFound, Plugin, Stopped, __version__, load_plugin, plugins,
@@ -25,11 +24,11 @@ __all__ = [
     "op", "ops", "plugins", "prefix", "register", "set_threads", "threads", "unload_plugin",
 ]
 
-prefix: str = os.path.dirname(__file__)
+prefix: str = __path__[0]
 """The folder of bin, include and lib. To build a plugin, give it to CMake as CMAKE_PREFIX_PATH."""
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> _Any:
     if name == "onnxruntime":
-        return importlib.import_module("opdock.onnxruntime")
+        return _import_module("opdock.onnxruntime")
     raise AttributeError(f"module 'opdock' has no attribute {name!r}")

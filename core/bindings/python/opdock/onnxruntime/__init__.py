@@ -8,7 +8,7 @@
 from opdock.onnxruntime import capi
 from opdock.onnxruntime._options import (ExecutionMode, ExecutionOrder, GraphOptimizationLevel,
                                          RunOptions, SessionOptions)
-from opdock.onnxruntime._session import PROVIDER, InferenceSession, ModelMetadata, NodeArg
+from opdock.onnxruntime._session import _PROVIDER, InferenceSession, ModelMetadata, NodeArg
 from opdock.onnxruntime._values import IOBinding, OrtValue
 
 __all__ = [
@@ -24,7 +24,7 @@ __version__ = "1.32.0"
 
 
 def get_available_providers() -> list[str]:
-    return [PROVIDER]
+    return [_PROVIDER]
 
 
 def get_device() -> str:

@@ -14,7 +14,7 @@ from opdock.onnxruntime._errors import InvalidArgument
 from opdock.onnxruntime._options import GraphOptimizationLevel, RunOptions, SessionOptions
 from opdock.onnxruntime._values import IOBinding, OrtValue, type_text
 
-PROVIDER = "CPUExecutionProvider"
+_PROVIDER = "CPUExecutionProvider"
 _FIELDS = ("producer_name", "producer_version", "domain", "model_version", "doc_string")
 
 
@@ -111,15 +111,15 @@ class InferenceSession:
         return self._options
 
     def get_providers(self) -> list[str]:
-        return [PROVIDER]
+        return [_PROVIDER]
 
     def get_provider_options(self) -> dict[str, dict[str, str]]:
-        return {PROVIDER: {}}
+        return {_PROVIDER: {}}
 
     def set_providers(self, providers: Sequence[Any] | None = None,
                       provider_options: Sequence[Any] | None = None) -> None:
         for provider in providers or ():
-            if (name := provider if isinstance(provider, str) else provider[0]) != PROVIDER:
+            if (name := provider if isinstance(provider, str) else provider[0]) != _PROVIDER:
                 warnings.warn(f"opdock has no {name}, and runs on the CPU", stacklevel=3)
 
     def disable_fallback(self) -> None:
