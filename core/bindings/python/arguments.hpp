@@ -28,11 +28,4 @@ Shape integers_of(nb::handle values);
 /// Any integer from 0 to 2^64 - 1.
 uint64_t seed_of(nb::handle value);
 
-template <class Items>
-nb::list list_of(const Items& items, const auto& convert) {
-  nb::list list;
-  for (const auto& item : items) list.append(convert(item));
-  return list;
-}
-
 }  // namespace opdock::python

@@ -139,10 +139,6 @@ nb::object numpy_dtype(DType dtype) {
   return checked(PyArray_DescrFromType(type_number(dtype)));
 }
 
-nb::tuple tuple_of(const Shape& shape) {
-  nb::list sizes;
-  for (const int64_t size : shape) sizes.append(size);
-  return nb::tuple(sizes);
-}
+nb::tuple tuple_of(const Shape& shape) { return nb::tuple(list_of(shape, std::identity())); }
 
 }  // namespace opdock::python

@@ -78,4 +78,11 @@ nb::str str_of(std::string_view text);
 /// A path from a str, bytes or os.PathLike. Throws if a null byte would cut it short.
 std::filesystem::path path_of(nb::handle path);
 
+template <class Items>
+nb::list list_of(const Items& items, const auto& convert) {
+  nb::list list;
+  for (const auto& item : items) list.append(convert(item));
+  return list;
+}
+
 }  // namespace opdock::python

@@ -6,7 +6,6 @@
 
 #include "arguments.hpp"
 #include "arrays.hpp"
-#include "module.hpp"
 #include "op.hpp"
 
 namespace opdock::python {

@@ -69,7 +69,7 @@ jlong open_graph(JNIEnv* env, const auto& source, jobject builder) {
   Describer(env, builder).tell(outline);
   int64_t weight_bytes = 0;
   for (const GraphDescription::Variable& variable : outline.variables)
-    if (variable.value) weight_bytes += variable.value->size() * size_of(variable.value->dtype());
+    if (variable.value) weight_bytes += byte_count(*variable.value);
   return open(env, graph, weight_bytes);
 }
 

@@ -70,7 +70,7 @@ jlong open(JNIEnv* env, Resource resource, int64_t bytes) {
 }
 
 jlong open_tensor(JNIEnv* env, const Tensor& tensor) {
-  return open(env, tensor, tensor.size() * size_of(tensor.dtype()));
+  return open(env, tensor, byte_count(tensor));
 }
 
 jlongArray open_tensors(JNIEnv* env, const std::vector<Tensor>& tensors) {

@@ -11,6 +11,8 @@ namespace opdock::java {
 
 using Resource = std::variant<Tensor, OpClass, Graph>;
 
+inline int64_t byte_count(const Tensor& tensor) { return tensor.size() * size_of(tensor.dtype()); }
+
 /// The number for a new handle. `bytes` is the memory that closing it would free.
 jlong open(JNIEnv* env, Resource resource, int64_t bytes = 0);
 

@@ -31,7 +31,7 @@ OPDOCK_NATIVE(jlong, tensorOf, jarray values, jint dtype, jlongArray shape) {
     const Tensor flat = Tensor::empty(DType{dtype}, {env->GetArrayLength(values)});
     const Tensor tensor = flat.reshape(integers_of(env, shape));
     with_elements(env, values, JNI_ABORT, [&](const void* elements) {
-      std::memcpy(flat.data(), elements, flat.size() * size_of(flat.dtype()));
+      std::memcpy(flat.data(), elements, byte_count(flat));
     });
     return open_tensor(env, tensor);
   });
@@ -86,9 +86,8 @@ OPDOCK_NATIVE(void, read, jobject tensor, jint dtype, jarray values) {
       dense = Tensor::borrow(dense.data(), DType::uint8, dense.shape()).astype(DType::boolean);
     dense = dense.astype(DType{dtype});
     if (dense.size() == 0) return;
-    with_elements(env, values, 0, [&](void* elements) {
-      std::memcpy(elements, dense.data(), dense.size() * size_of(dense.dtype()));
-    });
+    with_elements(env, values, 0,
+                  [&](void* elements) { std::memcpy(elements, dense.data(), byte_count(dense)); });
   });
 }
 
