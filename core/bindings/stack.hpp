@@ -1,6 +1,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <opdock/message.hpp>
 
@@ -9,7 +10,8 @@ namespace opdock::bindings {
 /// Throws if this thread's stack is too full for an op or a model. An interpreter's own check of
 /// its depth leaves native code less than those may need.
 inline void check_stack() {
-  constexpr uintptr_t needed_kib = 192;
+  // The JVM locks up to four pages at the end of a stack, and a page may be as large as 64 KiB.
+  static const uintptr_t needed_kib = 176 + (4 * sysconf(_SC_PAGESIZE) / 1024);
   thread_local const uintptr_t end = [] {
     pthread_attr_t attributes;
     void* lowest = nullptr;

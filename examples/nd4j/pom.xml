@@ -5,6 +5,7 @@
   <version>1</version>
 
   <properties>
+    <javacpp.platform>linux-x86_64</javacpp.platform> <!-- or linux-arm64 -->
     <maven.compiler.release>11</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
   </properties>
@@ -24,7 +25,7 @@
       <groupId>org.nd4j</groupId>
       <artifactId>nd4j-native</artifactId>
       <version>1.0.0-M2.1</version>
-      <classifier>linux-x86_64</classifier>
+      <classifier>${javacpp.platform}</classifier>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
