@@ -32,6 +32,11 @@ def test_it_needs_only_numpy_and_the_runtimes():
     assert outside == {"libc", "libm", "libstdc++", "libgcc_s"}
 
 
+def test_it_names_the_licence_of_each_library_that_it_carries():
+    notice = (PACKAGE / "THIRD-PARTY.txt").read_text("utf-8")
+    assert all(f" {library}" in notice for library in ("fmt", "minizip", "zlib"))
+
+
 def test_it_shows_only_the_names_that_it_declares():
     for module in opdock, opdock.onnxruntime:
         shown = {name for name in vars(module) if not name.startswith("_")}

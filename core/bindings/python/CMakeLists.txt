@@ -14,4 +14,5 @@ target_compile_options(nanobind-static PRIVATE -w) # Its sources are not held to
 install(TARGETS opdock_python LIBRARY DESTINATION .)
 install(FILES _opdock_command.py DESTINATION ${SKBUILD_PLATLIB_DIR})
 install(SCRIPT ../carry_libraries.cmake)
-install(CODE "carry_libraries(\"$<TARGET_FILE:opdock>\" \"\${CMAKE_INSTALL_PREFIX}/lib\")")
+install(CODE "carry_libraries(\"$<TARGET_FILE:opdock>\" \"\${CMAKE_INSTALL_PREFIX}/lib\"
+  \"\${CMAKE_INSTALL_PREFIX}\")")

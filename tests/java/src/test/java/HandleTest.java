@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.jar.JarFile;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.opdock.DType;
@@ -102,6 +103,9 @@ class HandleTest {
     Path jar = Path.of(Opdock.class.getProtectionDomain().getCodeSource().getLocation().toURI());
     assertEquals("opdock-" + Opdock.version() + ".jar", jar.getFileName().toString());
     assertTrue(Files.size(jar) <= 6_000_000);
+    try (JarFile contents = new JarFile(jar.toFile())) {
+      assertNotNull(contents.getEntry("META-INF/THIRD-PARTY.txt"));
+    }
     List<String> ours = Files.readAllLines(Path.of("/proc/self/maps"))
                             .stream()
                             .filter(line -> line.matches(".*/lib(opdock|fmt|minizip|conv)\\.so.*"))
