@@ -14,7 +14,7 @@
     <dependency>
       <groupId>org.opdock</groupId>
       <artifactId>opdock</artifactId>
-      <version>1.0.0</version>
+      <version>1.1.0</version>
     </dependency>
     <dependency>
       <groupId>org.nd4j</groupId>

@@ -2,7 +2,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>org.opdock</groupId>
   <artifactId>opdock</artifactId>
-  <version>1.0.0</version>
+  <version>1.1.0</version>
   <name>opdock</name>
   <description>A small, fast runtime for tensor ops, ONNX models and SameDiff models</description>
 

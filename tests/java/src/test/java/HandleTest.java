@@ -114,6 +114,13 @@ class HandleTest {
         ours.toString());
   }
 
+  @Test
+  void theExampleAsksForThisVersion() throws Exception {
+    String pom = Files.readString(Support.ROOT.resolve("examples/nd4j/pom.xml"));
+    assertTrue(pom.replaceAll("\\s", "").contains(
+        "opdock</artifactId><version>" + Opdock.version() + "<"));
+  }
+
   private static long residentMegabytes() throws Exception {
     return Files.readAllLines(Path.of("/proc/self/status"))
         .stream()
