@@ -12,8 +12,7 @@ struct Survey : GraphDescription {
 
   struct Use {
     std::string name;
-    std::string
-        plugin;  ///< Empty for control flow, tensor arrays and sequences, which the core runs.
+    std::string plugin;  ///< Empty for what the core runs: control flow, tensor arrays, sequences.
     size_t nodes;
     Words uses;  ///< The ops that it may invoke.
   };

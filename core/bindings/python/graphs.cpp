@@ -108,7 +108,8 @@ nb::object run(const Graph& graph, const nb::dict& inputs, const nb::list& outpu
   return arrays;
 }
 
-/// The registry starts under the GIL, so no fork falls in between.
+/// The first use of the registry loads the plugins. It holds the GIL, so that no other thread of
+/// Python can fork while they are half loaded.
 Graph load(const auto& source) {
   const Registry& registry = default_registry();
   return in_core([&] { return Graph::load(source, registry); });

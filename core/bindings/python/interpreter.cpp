@@ -12,7 +12,8 @@ namespace {
 // The module's exception classes, which live as long as the process.
 nb::handle error_class, not_found_class, stopped_class, refusal_class;
 
-/// One call from Python into the core. The core passes on only text, so exceptions wait here.
+/// One call from Python into the core. The core reports a failure only as text, so an exception
+/// that Python code raises beneath it is kept here, to be raised again when the call returns.
 struct Visit {
   Visit* outer;
   nb::object trace{};

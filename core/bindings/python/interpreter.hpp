@@ -31,8 +31,8 @@ auto in_core(const Work& work) {
 }
 
 /// Runs `work` with the GIL, for a factory or a kernel. Meanwhile `open_trace` gives `trace`, which
-/// `work` may set. On failure it gives the message for the core, which is empty if the core has
-/// one.
+/// `work` may set. On failure it returns the message to give the core, or an empty one if the core
+/// itself refused a step and so knows the cause.
 std::optional<std::string> in_python(const std::function<void(nb::object& trace)>& work) noexcept;
 
 /// The Trace that this thread is in, or null.

@@ -1,5 +1,5 @@
-// The registry and its ops. The GIL is held while the registry changes, so no fork falls in
-// between.
+// The registry and its ops. The GIL is held while the registry changes, so that no other thread of
+// Python can fork while it is half changed.
 #include <nanobind/stl/filesystem.h>
 
 #include <opdock/legacy_op_mapper.hpp>
@@ -168,7 +168,7 @@ OpClass Op::current() {
     found = default_registry().find(held.category(), held.number());
     if (found != held) found.reset();  // Another op has taken its place.
   }
-  if (found) std::swap(held, *found);  // The old one ends last, since that can run Python code.
+  if (found) std::swap(held, *found);  // Freeing the old op can run Python, so that is last.
   return held;
 }
 

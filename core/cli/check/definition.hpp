@@ -5,7 +5,7 @@
 
 namespace opdock::cli {
 
-/// Changing it is safe only in a process with one user of the op, as each check is.
+/// Changing it is safe only if nothing else uses the op, as in the child process of a check.
 inline detail::Op& definition(const OpClass& op) {
   return const_cast<detail::Op&>(*detail::Access::binding(op)->op);
 }

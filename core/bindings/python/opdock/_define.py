@@ -72,12 +72,13 @@ class _FunctionOp(Op):
             super().__init__(self._unlisted())
 
     def _unlisted(self, numbers: tuple[int, ...] = ()) -> _core.Definition:
-        # The collector cannot see through the core, so that must not hold the function.
+        # The garbage collector cannot see references that the core holds, so a strong one to the
+        # function could form a cycle that is never freed.
         owner: Callable[[], Any] = weakref.ref(self)
         return _definition(lambda: owner().__wrapped__, self._signature, self._place, numbers)
 
     def __call__(self, *inputs: Any, **arguments: Any) -> Any:
-        # Only the registry knows what lies beneath an override.
+        # An override always goes through the core, which alone can find the op that it overrides.
         is_plain = not self._place.overrides
         if is_plain and (trace := _core.open_trace()):
             given = [as_value(trace, each) if isinstance(each, np.ndarray) else each

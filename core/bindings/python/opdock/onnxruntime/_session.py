@@ -60,7 +60,7 @@ def _checked(given: Any, declared: Variable) -> Any:
     if given.dtype != dtype and given.dtype.name != str(dtype):
         raise InvalidArgument(
             f"input '{name}' must be {type_text(dtype)}, but is {type_text(given.dtype)}")
-    # It does not tell a declared scalar from an undeclared shape.
+    # As in ONNX Runtime, an input that is declared a scalar takes any shape.
     if shape and shape != given.shape and (len(shape) != given.ndim or any(
             type(size) is int and size != actual for size, actual in zip(shape, given.shape))):
         raise InvalidArgument(

@@ -94,7 +94,7 @@ OPDOCK_NATIVE(void, close, jlong number, jboolean is_garbage) {
   guarded(env, [&] {
     Shard& shard = shard_of(number);
     std::unique_lock lock(shard.mutex);
-    const auto closed = shard.entries.extract(number);  // It ends after the lock is released.
+    const auto closed = shard.entries.extract(number);  // Freed after the lock is released.
     lock.unlock();
     if (closed) note_closed(closed.mapped().bytes, is_garbage != JNI_FALSE);
   });

@@ -1,5 +1,5 @@
-// What Java's handles stand for. A handle holds a number that is never used again, not an address,
-// and a call shares what it looks up. So closing is safe at any moment, on any thread.
+// The table behind Java's handles. A handle holds a number that is never reused, not an address,
+// and a call holds its own reference to what it looks up. So any thread may close at any moment.
 #pragma once
 
 #include <opdock/graph.hpp>

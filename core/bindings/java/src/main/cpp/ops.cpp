@@ -73,7 +73,8 @@ Args args_of(JNIEnv* env, jobjectArray entries) {
   return args;
 }
 
-/// A view that also keeps a Java object reachable. Tensors end on Java's threads.
+/// A view that also keeps a Java object reachable. Only Java's threads free tensors, so the deleter
+/// can get a JNIEnv.
 Tensor holding(JNIEnv* env, jobject object, const Tensor& tensor) {
   JavaVM* machine = nullptr;
   env->GetJavaVM(&machine);
