@@ -22,6 +22,9 @@ fetch_libraries() {
   # zlib lies in /lib, where its link in /usr/lib would look for the host's.
   cp -a "$work"/sysroot/lib "$work"/sysroot/usr
   ln -sf libz.so.1 "$work"/sysroot/usr/lib/aarch64-linux-gnu/libz.so
+  # The command looks for libraries only in its own tree.
+  mkdir -p build/arm64/lib
+  cp "$work"/sysroot/usr/lib/aarch64-linux-gnu/libfmt.so.? build/arm64/lib
   mv "$work/sysroot" build/arm64
   rm -rf "$work"
 }

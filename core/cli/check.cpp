@@ -4,7 +4,6 @@
 #include <opdock/message.hpp>
 
 #include "cli/arguments.hpp"
-#include "cli/check/definition.hpp"
 #include "cli/check/exercise.hpp"
 #include "cli/check/isolation.hpp"
 #include "cli/op_info.hpp"
@@ -60,7 +59,7 @@ bool unmapped_after(const fs::path& path, const std::function<void(std::vector<O
   const void* code = nullptr;
   {
     const Plugin plugin = load_beside_others(path);
-    code = reinterpret_cast<const void*>(definition(ops_of(plugin).front()).make);
+    code = reinterpret_cast<const void*>(detail::factory_of(ops_of(plugin).front()));
     use(ops_of(plugin));
     now_trying("unloading");
     default_registry().unload(plugin);

@@ -54,4 +54,10 @@ bool OpClass::operator==(const OpClass& other) const {
   return binding_->op == other.binding_->op && binding_->key == other.binding_->key;
 }
 
+decltype(od_op::make)& detail::factory_of(const OpClass& op) {
+  return const_cast<Op*>(Access::binding(op)->op)->make;
+}
+
+bool detail::is_override(const OpClass& op) { return Access::binding(op)->op->overrides(); }
+
 }  // namespace opdock

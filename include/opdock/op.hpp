@@ -183,4 +183,11 @@ class OPDOCK_API OpClass {
   std::shared_ptr<const detail::Binding> binding_;
 };
 
+namespace detail {
+// For `opdock check`, which puts a factory of its own in the place of an op's. That is safe only
+// while nothing else uses the op.
+OPDOCK_API decltype(od_op::make)& factory_of(const OpClass& op);
+OPDOCK_API bool is_override(const OpClass& op);
+}  // namespace detail
+
 }  // namespace opdock

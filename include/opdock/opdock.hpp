@@ -1,4 +1,4 @@
-// The host API, and the SDK for registering ops in the program itself. core/README.md is its
+// The host API, and the SDK for registering ops in the program itself. include/README.md is its
 // manual.
 #pragma once
 

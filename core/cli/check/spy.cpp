@@ -5,7 +5,6 @@
 #include <span>
 #include <utility>
 
-#include "cli/check/definition.hpp"
 #include "cli/check/memory.hpp"
 #include "cli/check/probes.hpp"
 
@@ -114,7 +113,7 @@ struct Spy::Hooks {
     spy.habits.runs_tasks = true;  // The callee may, unseen.
     const std::vector<std::string>& uses = spy.op_.uses();
     const int status = active->host.invoke(call, op, inputs, arguments, results);
-    if (status != OD_OK && op != nullptr && !definition(spy.op_).overrides() &&
+    if (status != OD_OK && op != nullptr && !detail::is_override(spy.op_) &&
         std::ranges::count(uses, op) + std::ranges::count(uses, "*") == 0)
       spy.latest.fault = fmt::format("invokes {0} without declaring it; add .uses(\"{0}\")", op);
     return status;
@@ -161,11 +160,11 @@ struct Spy::Hooks {
   }
 };
 
-Spy::Spy(const OpClass& op) : op_(op), make_(std::exchange(definition(op).make, Hooks::make)) {
+Spy::Spy(const OpClass& op) : op_(op), make_(std::exchange(detail::factory_of(op), Hooks::make)) {
   Hooks::watching = this;
 }
 
-Spy::~Spy() { definition(op_).make = make_; }
+Spy::~Spy() { detail::factory_of(op_) = make_; }
 
 PreparedOp Spy::prepare(const std::vector<Tensor>& inputs, Args args, const Meddling& meddling) {
   latest = {};

@@ -14,7 +14,7 @@ namespace opdock::gemm {
 namespace detail {
 namespace {
 
-/// Inverting this bit turns int8 into uint8 by adding 128, or back.
+/// Inverting this bit turns int8 into uint8 by adding 128, or back by subtracting it.
 constexpr uint8_t sign_bit = 0x80;
 
 /// [matrices, k, n] as [matrices, size], with zeros up to whole groups and vectors.
@@ -87,8 +87,7 @@ class ByteShare {
     const int64_t room = (sizeof copied_ / std::min(most_rows, share_.rows.size())) - (2 * line);
     const int64_t groups = divide_up(layout_.k(), byte_group);
     const int64_t steps = divide_up(groups, std::min(room / group_bytes, most_groups));
-    // An odd number of lines spreads the rows over the cache.
-    pitch_ = (divide_up(divide_up(groups, steps) * group_bytes, line) | 1) * line;
+    pitch_ = odd_pitch(divide_up(groups, steps) * group_bytes, line);
     fix.a_sums =
         has_any(fix.b_zeros, share_.columns) ? reinterpret_cast<const int32_t*>(sums_) : nullptr;
 
@@ -224,7 +223,6 @@ OPDOCK_PREPARING Value byte_product(const Call& call, Value a, const Value& b, c
 
 OPDOCK_PREPARING std::optional<QuantisedFactors> quantised_factors(const Call& call, const Value& a,
                                                                    const Value& b) {
-  constexpr int64_t longest_exact_sum = 1 << 15;
   if (call.as_written() || a.dtype() != DType::float32 || b.dtype() != DType::float32 ||
       b.rank() < 2)
     return {};
@@ -237,7 +235,7 @@ OPDOCK_PREPARING std::optional<QuantisedFactors> quantised_factors(const Call& c
            detail::is_steady(parts[scale], steady_axes);
   };
   if (!suits(x, a, a.rank()) || !suits(y, b, b.rank() - 1) ||
-      b.size() / b.dim(-1) > longest_exact_sum)
+      b.size() / b.dim(-1) > most_exact_terms)
     return {};
   const auto one = [](const Value& v) { return v.view(0, {}, {}); };
   const auto each_column = [](const Value& v) { return v.view(0, {v.dim(-1)}, {v.stride(-1)}); };
