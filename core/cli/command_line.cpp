@@ -15,6 +15,18 @@ namespace {
 /// Put before a word that CLI11 must take as it is.
 constexpr char literal_mark = '\1';
 
+/// Prints a footer as it is written. Later versions of CLI11 would reflow its examples.
+struct HelpFormatter : CLI::Formatter {
+  std::string make_footer(const CLI::App* /*app*/) const override { return ""; }
+
+  std::string make_help(const CLI::App* app, std::string name,
+                        CLI::AppFormatMode mode) const override {
+    std::string help = CLI::Formatter::make_help(app, std::move(name), mode);
+    help.erase(help.find_last_not_of('\n') + 1);
+    return fmt::format("{}\n\n{}\n", help, app->get_footer());
+  }
+};
+
 /// Declares a subcommand and its flags.
 class Flags {
  public:
@@ -265,6 +277,7 @@ Words for_parser(const Words& words) {
 
 void dispatch(const Words& words) {
   CLI::App app("Runs tensor ops from plugins, and ONNX and SameDiff models", "opdock");
+  app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", "opdock " OPDOCK_VERSION, "Print the version and exit");
   app.require_subcommand(0, 1);
   Common common;

@@ -139,9 +139,11 @@ class Planner {
       operands_.push_back(view_of(input));
       mix_in(trace.inputs, entry(input));
     }
-    std::vector<Output> results =
-        node.op ? builder_.add(*node.op, operands_, node.args, node.name, node.types)
-                : std::vector<Output>{{operands_[0]}};
+    std::vector<Output> results;
+    if (node.op)
+      results = builder_.add(*node.op, operands_, node.args, node.name, node.types);
+    else
+      results.push_back({operands_[0]});
     for (size_t k = 0; k < node.outputs.size(); ++k) {
       const int output = node.outputs[k];
       if (schedule_.last_use[output] < 0) continue;

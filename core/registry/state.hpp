@@ -9,8 +9,8 @@
 
 namespace opdock {
 
-/// Hidden, since a nested class would otherwise be exported with Registry.
-struct [[gnu::visibility("hidden")]] Registry::State {
+/// It is exported with Registry, and release 1.0's list of symbols has `publish` and `load`.
+struct Registry::State {
   using Loaded = std::shared_ptr<const detail::LoadedPlugin>;
 
   /// Adds `added` and removes `removed`, either of which may be null, as one step.

@@ -135,7 +135,8 @@ void gru_cell(const Call& call) {
   const Value z = gates.slice(1, units, units);
   const Value c = map<Floats>([](auto v) { return math::tanh(v); },
                               dense(map<Floats>(elementwise::Multiply{}, r, h), 3, units));
-  for (const Value& result : {r, z, c, map<Floats>(Blend{}, z, h, c)}) operands.give(result);
+  const Value next = map<Floats>(Blend{}, z, h, c);
+  for (const Value& result : {r, z, c, next}) operands.give(result);
 }
 
 }  // namespace

@@ -54,6 +54,7 @@ struct Recurrence {
 
   void advance(Isa isa, const Tensors& t, const T* from_input, int64_t step, Tile tile) const {
     const int64_t rows = tile.last - tile.first;
+    if (rows <= 0) return;
     const int64_t padded = layer.padded();
     const int64_t columns = layer.columns();
     // Calls `body(example, unit in the group, place in a plane)`.

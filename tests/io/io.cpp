@@ -122,7 +122,9 @@ BOOST_AUTO_TEST_CASE(types_by_letter_or_by_name) {
 BOOST_AUTO_TEST_CASE(an_archive_whose_end_record_holds_its_own_signature) {
   const TempDir folder;
   constexpr int64_t signature = 101'010'256;
-  constexpr int64_t headers = 30 + 5 + 128;
+  // What lies before the directory, besides the elements, differs between minizips.
+  save_arrays(folder / "x.npz", {{"x", Tensor::zeros(DType::uint8, {0})}});
+  const auto headers = static_cast<int64_t>(read_file(folder / "x.npz").find("PK\1\2"));
   save_arrays(folder / "x.npz", {{"x", Tensor::zeros(DType::uint8, {signature - headers})}});
   std::string bytes = read_file(folder / "x.npz");
   BOOST_REQUIRE(bytes.substr(bytes.size() - 6, 4) == "PK\5\6");

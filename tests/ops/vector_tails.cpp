@@ -45,6 +45,11 @@ void check_at_the_edge(const std::string& name, DType type, const std::vector<Sh
   });
 }
 
+struct Relu6 {
+  static constexpr Algebra algebra = Algebra::clamp;
+  float operator()(float x) const { return x < 0 ? 0 : x > 6 ? 6 : x; }
+};
+
 }  // namespace
 
 BOOST_AUTO_TEST_SUITE(vector_tails)
@@ -70,7 +75,7 @@ BOOST_AUTO_TEST_CASE(windows_touch_nothing_past_their_operands) {
 
 BOOST_AUTO_TEST_CASE(a_clamp_after_a_product_keeps_nan) {
   const OpClass layer = compose([](const Call& call) {
-    return call.invoke("relu6", call.invoke("matmul", {call.input(0), call.input(1)}));
+    return map<Types<float>>(Relu6{}, call.invoke("matmul", {call.input(0), call.input(1)}));
   });
   const Tensor a = Tensor::of<float>({NAN, -1, 2, 9}, {4, 1});
   const Tensor b = Tensor::scalar(1.0F).broadcast({1, 21}).contiguous();

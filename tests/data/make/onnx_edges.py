@@ -52,6 +52,8 @@ add("AveragePool", [of.float32([[[1, 2, 3]]])], of.float32([[[1]]]), kernel_shap
 add("Resize", [of.float32([[1, 2], [3, 4]]), of.float32([0, 0, 1, 2]), of.float32([1, 1])],
     of.float32([[1, 9], [3, 9]]), coordinate_transformation_mode="tf_crop_and_resize",
     extrapolation_value=9.0)
+add("RoiAlign", [np.ones((1, 1, 5, 5), "float32"), of.float32([[4, 4, 0, 0]]), of.int64([0])],
+    of.float32([[[[0]]]]))  # A box with swapped corners has no samples.
 add("LpPool", [of.float32([[[3e30, 4e30]]])], of.float32([[[5e30]]]), kernel_shape=[2])
 add("MatMulInteger", [np.full((1, 300), 255, "uint8"), np.full((300, 1), 255, "uint8")],
     of.int32([[300 * 255 * 255]]))
