@@ -16,12 +16,15 @@ target_compile_options(test_support PUBLIC -O0) # Tests take longer to compile t
 target_link_libraries(test_support
   PUBLIC opdock::opdock Boost::unit_test_framework nlohmann_json::nlohmann_json Threads::Threads)
 
+set(releases 1_0 1_1) # Their headers are frozen in abi_RELEASE.
+
 # In a cross build, each program that the tests start has a script that runs it in the emulator.
 set(programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 list(JOIN CMAKE_CROSSCOMPILING_EMULATOR " " emulator)
 if(emulator)
   set(programs ${CMAKE_CURRENT_BINARY_DIR}/emulated)
-  foreach(program opdock test_host test_frozen_host test_frozen_host_1_1)
+  list(TRANSFORM releases PREPEND test_host_ OUTPUT_VARIABLE frozen_hosts)
+  foreach(program opdock test_host ${frozen_hosts})
     file(GENERATE OUTPUT ${programs}/${program} 
       CONTENT "#!/bin/sh\nexec ${emulator} '${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program}' \"$@\"\n"
       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)

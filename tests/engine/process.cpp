@@ -1,8 +1,5 @@
-// The library in a whole process: its start, its end, its limits, its CPU and its age.
-#include <dlfcn.h>
-
+// The library in a whole process: its start, its end, its limits and its CPU.
 #include <climits>
-#include <sstream>
 #include <thread>
 
 #include "base/cpu_count.hpp"
@@ -14,12 +11,17 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// What host.cpp prints, when a line of shell that ends with `prefix` runs it.
+/// Runs host.cpp from a line of shell that ends with `prefix`.
+Finished start_host(const std::string& prefix, const std::string& job) {
+  return run_program(
+      {"bash", "-c",
+       "unset OPDOCK_THREADS OMP_NUM_THREADS OPDOCK_ISA; " + prefix + " \"$0\" " + job,
+       programs_path() / "test_host"});
+}
+
+/// What it prints.
 std::string host(const std::string& prefix, const std::string& job) {
-  const Finished done =
-      run_program({"bash", "-c",
-                   "unset OPDOCK_THREADS OMP_NUM_THREADS OPDOCK_ISA; " + prefix + " \"$0\" " + job,
-                   programs_path() / "test_host"});
+  const Finished done = start_host(prefix, job);
   BOOST_TEST(done.status == 0, done.err);
   return done.out;
 }
@@ -92,27 +94,15 @@ BOOST_AUTO_TEST_CASE(a_cpu_that_lacks_any_feature_of_a_level_gets_the_baseline) 
   BOOST_TEST(host("qemu-x86_64 -cpu Haswell", "isa") == "avx2\n");
   // glibc's own AVX2 routines use BMI1 without asking.
   const std::string qemu = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 qemu-x86_64 -cpu Haswell,-";
-  for (const char* feature : {"f16c", "bmi1", "bmi2", "fma", "avx2", "popcnt", "sse4.2"})
-    BOOST_TEST(host(qemu + feature, "isa") == "baseline\n", "without " << feature);
+  for (const char* feature : {"f16c", "bmi1", "bmi2", "fma", "avx2", "popcnt", "sse4.2"}) {
+    // Some toolchains mark every program as needing SSE4.2 and POPCNT.
+    const bool is_refused =
+        contains(start_host(qemu + feature, "isa").err, "CPU ISA level is lower");
+    BOOST_WARN_MESSAGE(!is_refused, "not tested, since no program starts without " << feature);
+    if (!is_refused) BOOST_TEST(host(qemu + feature, "isa") == "baseline\n", "without " << feature);
+  }
 }
 #endif
 #endif
-
-BOOST_AUTO_TEST_CASE(a_program_of_release_1_0_runs) {
-  const Finished done =
-      run_program({programs_path() / "test_frozen_host", data_path("registry/abs.fb")});
-  BOOST_TEST(done.status == 0, done.err);
-  BOOST_TEST(done.out == "2 10 \n1 11 \n2 10 \n1 2 3 4 5 6 7 8 \n1 2 3 4 5 6 7 8 \ndone\n");
-}
-
-BOOST_AUTO_TEST_CASE(every_symbol_of_release_1_0_is_still_exported) {
-  void* const library = dlopen("libopdock.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  BOOST_REQUIRE(library != nullptr);
-  std::istringstream symbols(read_file(data_path("../abi_1_0/symbols.txt")));
-  int count = 0;
-  for (std::string symbol; symbols >> symbol; ++count)
-    BOOST_TEST(dlsym(library, symbol.c_str()) != nullptr, symbol << " is missing");
-  BOOST_TEST(count > 50);
-}
 
 BOOST_AUTO_TEST_SUITE_END()

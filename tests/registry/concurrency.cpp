@@ -85,7 +85,7 @@ struct ThreeThreads : Workbench {
 BOOST_FIXTURE_TEST_SUITE(concurrency, ThreeThreads)
 
 BOOST_AUTO_TEST_CASE(one_prepared_op_serves_many_threads) {
-  registry.load(library("frozen_g++"));
+  registry.load(library("frozen_1_0_g++"));
   const Tensor x = with_layout(random_tensor(DType::float16, {300, 500}, 1), Layout::column_major);
   const std::pair<const char*, std::vector<Tensor>> calls[] = {{"frozen.scaled_sum", {x, x}},
                                                                {"frozen.sum_of_squares", {x}},

@@ -2,7 +2,8 @@
 #include <cfenv>
 #include <cstdlib>
 #include <limits>
-#include <opdock/compose.hpp>
+#include <opdock/registry.hpp>
+#include <span>
 #include <thread>
 
 #include "fixtures.hpp"
@@ -85,20 +86,24 @@ BOOST_AUTO_TEST_CASE(a_plugin_that_gives_up_halfway_adds_nothing) {
 
 BOOST_AUTO_TEST_CASE(a_library_cut_anywhere_is_refused_or_works) {
   const std::string whole = read_file(library("add_one"));
-  size_t refused = 0;
+  const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(whole.data());
+  const auto* segments = reinterpret_cast<const ElfW(Phdr)*>(whole.data() + header->e_phoff);
+  size_t mapped = 0;
+  for (const auto& segment : std::span(segments, header->e_phnum))
+    mapped = std::max<size_t>(mapped, segment.p_offset + segment.p_filesz);
   for (size_t length = SELFMAG; length < whole.size(); length += 1 + (whole.size() / 300)) {
     BOOST_TEST_INFO_SCOPE("cut at " << length);
     write_file(file, whole.substr(0, length));
     try {
-      const Plugin plugin = registry.load(file);  // Only what is never mapped is missing.
+      const Plugin plugin = registry.load(file);
+      BOOST_TEST(length >= mapped);
       BOOST_TEST(answer(registry.at("adder")) == 1);
       registry.unload(plugin);
     } catch (const Error& error) {
       BOOST_TEST(contains(error.what(), "cut short"));
-      ++refused;
+      BOOST_TEST(length < mapped);
     }
   }
-  BOOST_TEST(refused > 200);
 }
 
 BOOST_AUTO_TEST_CASE(a_clash_names_both_files) {
@@ -269,36 +274,6 @@ BOOST_AUTO_TEST_CASE(a_plugin_in_plain_c_gets_casts_and_strides) {
   const Tensor x = Tensor::of<int16_t>({1, 2, 3, 4}, {2, 2});
   BOOST_TEST(identical(halve(x.permute({1, 0})), Tensor::of<float>({0.5, 1.5, 1, 2}, {2, 2})));
   BOOST_TEST(throws([&] { halve(x, x); }, "takes 1 input, but got 2"));
-}
-
-static void check_frozen_plugin(const std::string& compiler) {
-  Registry registry;
-  registry.load(library("frozen_" + compiler));
-  const Tensor x = Tensor::of<float>({1, 2, 3, 4}, {2, 2});
-  const auto matrix = [](const std::vector<float>& values) { return Tensor::of(values, {2, 2}); };
-  const OpClass map = registry.at("frozen.scaled_sum");
-  const OpClass fold = registry.at("frozen.sum_of_squares");
-  const OpClass task = registry.at("frozen.running_totals");
-  BOOST_TEST(map.params() == "scale=1");
-  for_each_isa([&] {
-    BOOST_TEST(identical(map(x, Tensor::scalar(1.0F), {.params = {2}}), matrix({4, 6, 8, 10})));
-    BOOST_TEST(identical(fold(x, {.axes = {0}}), Tensor::of<float>({10, 20})));
-    BOOST_TEST(identical(fold(x), Tensor::scalar(30.0F)));
-    BOOST_TEST(identical(task(x), matrix({1, 3, 3, 7})));
-  });
-  BOOST_TEST(throws([&] { task(x.reshape({4})); }, "needs a matrix, but got shape [4]"));
-  const auto all_three = [](const Call& call) {
-    const Value totals = call.invoke("frozen.running_totals", call.input(0));
-    const Value sums = call.invoke("frozen.scaled_sum", {totals, call.input(0)}, {.params = {0.5}});
-    return call.invoke("frozen.sum_of_squares", sums, {.axes = {0}});
-  };
-  BOOST_TEST(identical(compose(all_three, registry)(x), Tensor::of<float>({10, 36.5})));
-}
-
-BOOST_AUTO_TEST_CASE(a_plugin_of_release_1_0_built_by_gcc_runs) { check_frozen_plugin("g++"); }
-
-BOOST_AUTO_TEST_CASE(a_plugin_of_release_1_0_built_by_clang_runs) {
-  check_frozen_plugin("clang++");
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -35,17 +35,20 @@ foreach(addend 1 2)
   add_dependencies(test_registry test_twin${addend})
 endforeach()
 
-# The plugin of the frozen headers, by each compiler and with none of today's build settings.
-set(frozen ${CMAKE_CURRENT_SOURCE_DIR}/abi_1_0)
-file(GLOB_RECURSE frozen_files ${frozen}/*)
+# The plugin of each release's headers, by each compiler and with none of today's build settings.
 foreach(compiler g++ clang++)
   find_program(OPDOCK_TEST_${compiler} NAMES ${compiler}-19 ${compiler})
-  if(OPDOCK_TEST_${compiler})
-    set(library ${libraries}/libfrozen_${compiler}.so)
+  if(NOT OPDOCK_TEST_${compiler})
+    continue()
+  endif()
+  foreach(release IN LISTS releases)
+    set(frozen ${CMAKE_CURRENT_SOURCE_DIR}/abi_${release})
+    file(GLOB_RECURSE frozen_files ${frozen}/*)
+    set(library ${libraries}/libfrozen_${release}_${compiler}.so)
     add_custom_command(OUTPUT ${library} DEPENDS ${frozen_files}
       COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${OPDOCK_TEST_${compiler}} -std=c++20 -fPIC
         -fvisibility=hidden -I${frozen} -c ${frozen}/plugin.cpp -o ${library}.o
       COMMAND ${OPDOCK_TEST_${compiler}} -shared ${library}.o -o ${library})
     target_sources(test_registry PRIVATE ${library})
-  endif()
+  endforeach()
 endforeach()
