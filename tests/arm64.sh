@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Cross-builds for arm64 in build/arm64, and runs the C and C++ tests under qemu. It first installs
 # any Debian package that is missing, and unpacks the arm64 libraries into the build.
-# Arguments go to ctest: tests/arm64.sh -R registry
+# With --kernels it builds and tests only the NEON kernels. Other arguments go to ctest:
+# tests/arm64.sh -R registry
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source .ci/setup.sh
@@ -31,5 +32,14 @@ fetch_libraries() {
 
 install_packages build arm64
 [[ -d build/arm64/sysroot ]] || fetch_libraries
-build arm64 all opdock_tests
+targets=(all opdock_tests)
+if [[ ${1-} == --kernels ]]; then
+  targets=(test_ops plugin_{conv,linalg,pooling})
+  set -- -R '^ops/(conv|outliers|vector_tails)/|^ops/thin_and_narrow/.*(byte|few_rows)' "${@:2}"
+fi
+build arm64 "${targets[@]}"
+
+step "Byte products on a CPU with no dot product instructions"
+QEMU_CPU=cortex-a53 ctest --preset arm64 -R '^ops/thin_and_narrow/.*byte'
+step "Tests under qemu"
 ctest --preset arm64 --parallel "$(nproc)" "$@"
