@@ -12,9 +12,12 @@ namespace opdock::cli {
 
 using detail::ensure;
 
-Binary::Binary(const std::filesystem::path& path) : bytes(std::filesystem::file_size(path), '\0') {
-  ensure(!std::ifstream(path, std::ios::binary).read(bytes.data(), std::ssize(bytes)).fail(),
-         "cannot read {}", path.native());
+Binary::Binary(const std::filesystem::path& path) {
+  // The size is the open file's: under qemu, /proc/self/exe opens as one file and stats as another.
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  bytes.resize(std::max<std::streamoff>(file.tellg(), 0));
+  ensure(!file.seekg(0).read(bytes.data(), std::ssize(bytes)).fail(), "cannot read {}",
+         path.native());
   const auto table = [&]<class Entry>(Entry /*type*/, size_t offset, size_t size) {
     ensure(offset <= bytes.size() && size <= bytes.size() - offset, "{} is cut short",
            path.native());

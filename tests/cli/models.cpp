@@ -263,11 +263,10 @@ BOOST_AUTO_TEST_CASE(runs_after_a_move_with_only_the_runtimes) {
                 std::ranges::count(runtimes, file.substr(0, file.find('.'))) > 0),
                "it needs " << path);
   }
-  if (!sanitized)
 #if __has_include(<minizip/mz.h>)
   output_of("rm -f m/lib/lib{bz2,crypto,iconv,lzma,ssl,zstd}.so*");  // minizip-ng brings these.
 #endif
-  BOOST_TEST(std::stoll(output_of("du -sb m")) <= 5'000'000);
+  if (!sanitized) BOOST_TEST(std::stoll(output_of("du -sb m")) <= 5'000'000);
 }
 
 BOOST_AUTO_TEST_CASE(holds_only_the_plugins_needed_or_asked_for) {
