@@ -16,6 +16,7 @@ fi
 # The rest of /usr/include must stay out of this compiler's sight.
 ln -sfn /usr/include/protozero "$environment/include/protozero"
 
+# shellcheck disable=SC2016 # The inner shell expands it.
 micromamba run --prefix "$environment" bash -ec '
   source .ci/setup.sh
   build conda all opdock_tests
