@@ -38,8 +38,10 @@ file(GLOB sources CONFIGURE_DEPENDS
   base/*.cpp tensor/*.cpp registry/*.cpp engine/*.cpp io/*.cpp graph/*.cpp formats/*.cpp formats/*/*.cpp)
 add_library(opdock SHARED ${sources} samediff_generated.h)
 add_library(opdock::opdock ALIAS opdock)
+# A search path that CMake pads for rewriting has an empty entry, meaning the working directory.
+set(unpadded_search_path INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(opdock PROPERTIES
-  SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN BUILD_RPATH $ORIGIN
+  SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH $ORIGIN ${unpadded_search_path}
   CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(opdock PUBLIC ${headers} PRIVATE .)
 target_include_directories(opdock SYSTEM

@@ -20,12 +20,15 @@ fetch_libraries() {
   "${apt[@]}" update
   packages_for arm64-libraries | (cd "$work" && xargs "${apt[@]}" download)
   for package in "$work"/*.deb; do dpkg-deb --extract "$package" "$work/sysroot"; done
+  local libraries=$work/sysroot/usr/lib/aarch64-linux-gnu
   # zlib lies in /lib, where its link in /usr/lib would look for the host's.
-  cp -a "$work"/sysroot/lib "$work"/sysroot/usr
-  ln -sf libz.so.1 "$work"/sysroot/usr/lib/aarch64-linux-gnu/libz.so
-  # The command looks for libraries only in its own tree.
+  cp -a "$work/sysroot/lib" "$work/sysroot/usr"
+  ln -sf libz.so.1 "$libraries/libz.so"
+  # shellcheck disable=SC2016 # pkg-config expands it. Its own sysroot cannot hold a space.
+  sed -i 's|^prefix=.*|prefix=${pcfiledir}/../../..|' "$libraries"/pkgconfig/*.pc
+  # The command and the core look for libraries only in their own tree.
   mkdir -p build/arm64/lib
-  cp "$work"/sysroot/usr/lib/aarch64-linux-gnu/libfmt.so.? build/arm64/lib
+  cp "$libraries"/lib{fmt,minizip,z}.so.? build/arm64/lib
   mv "$work/sysroot" build/arm64
   rm -rf "$work"
 }

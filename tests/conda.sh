@@ -7,14 +7,15 @@ cd "$(dirname "$0")/.."
 source .ci/setup.sh
 
 environment=$PWD/build/conda/environment
-install_packages conda-host
-if [[ ! -d $environment ]]; then
+install_packages test conda-host
+if [[ ! -L $environment/include/protozero ]]; then
   step "Installing conda-forge's packages"
+  rm -rf "$environment"
   packages_for conda-forge |
     xargs micromamba create --yes --quiet --prefix "$environment" --override-channels -c conda-forge
+  # The rest of /usr/include must stay out of this compiler's sight.
+  ln -s /usr/include/protozero "$environment/include"
 fi
-# The rest of /usr/include must stay out of this compiler's sight.
-ln -sfn /usr/include/protozero "$environment/include/protozero"
 
 # shellcheck disable=SC2016 # The inner shell expands it.
 micromamba run --prefix "$environment" bash -ec '

@@ -3,9 +3,8 @@ find_package(nlohmann_json 3 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(opdock_cli ${sources})
-# A search path that CMake pads for rewriting has an empty entry, meaning the working directory.
 set_target_properties(opdock_cli PROPERTIES OUTPUT_NAME opdock
-  INSTALL_RPATH $ORIGIN/../lib INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+  INSTALL_RPATH $ORIGIN/../lib ${unpadded_search_path})
 target_include_directories(opdock_cli PRIVATE ..)
 target_compile_definitions(opdock_cli PRIVATE OPDOCK_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE bundle.cpp PROPERTY COMPILE_DEFINITIONS

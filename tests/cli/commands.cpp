@@ -52,6 +52,12 @@ BOOST_AUTO_TEST_CASE(a_wrong_line_gives_status_2) {
   for (const auto& [line, part] : cases) BOOST_TEST(fails("opdock " + line, part, 2));
 }
 
+BOOST_AUTO_TEST_CASE(no_library_comes_from_the_working_directory) {
+  const std::string version = output_of("opdock --version");
+  write_file("libminizip.so.1", "not a library");
+  BOOST_TEST(output_of("opdock --version") == version);
+}
+
 BOOST_AUTO_TEST_CASE(a_wrong_setting_in_the_environment_is_named) {
   BOOST_TEST(fails("OPDOCK_ISA=sse9 opdock exec tanh x.npy", "OPDOCK_ISA"));
   BOOST_TEST(fails("OPDOCK_THREADS=many opdock exec tanh x.npy", "OPDOCK_THREADS"));

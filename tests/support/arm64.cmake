@@ -9,7 +9,6 @@ set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -L /usr/aarch64-linux-gnu)
 cmake_path(SET sysroot NORMALIZE ${CMAKE_CURRENT_LIST_DIR}/../../build/arm64/sysroot)
 set(CMAKE_PREFIX_PATH ${sysroot}/usr)
 set(ENV{PKG_CONFIG_LIBDIR} ${sysroot}/usr/lib/aarch64-linux-gnu/pkgconfig)
-set(ENV{PKG_CONFIG_SYSROOT_DIR} ${sysroot})
 
 # For the plugins of the frozen headers.
 set(OPDOCK_TEST_g++ ${CMAKE_CXX_COMPILER})

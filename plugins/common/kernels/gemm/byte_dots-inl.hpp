@@ -49,7 +49,7 @@ struct Sdot : Fours {
   HWY_INLINE static void add(Sums& sums, float a, Sums b) {
     asm(
 #ifndef __ARM_FEATURE_DOTPROD
-        ".arch armv8.2-a+dotprod\n"
+        ".arch armv8.4-a+sve\n"  // It lasts, so it covers all that the compiler may use besides.
 #endif
         "sdot %0.4s, %1.16b, %2.4b[0]"
         : "+w"(sums.raw)
