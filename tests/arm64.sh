@@ -37,7 +37,7 @@ install_packages build arm64
 [[ -d build/arm64/sysroot ]] || fetch_libraries
 targets=(all opdock_tests)
 if [[ ${1-} == --kernels ]]; then
-  targets=(test_ops plugin_{conv,linalg,pooling})
+  targets=(test_ops plugin_{conv,linalg,pooling,transform})
   set -- -R '^ops/(conv|outliers|vector_tails)/|^ops/thin_and_narrow/.*(byte|few_rows)' "${@:2}"
 fi
 build arm64 "${targets[@]}"
