@@ -94,13 +94,15 @@ BOOST_AUTO_TEST_CASE(a_cpu_that_lacks_any_feature_of_a_level_gets_the_baseline) 
   BOOST_TEST(host("qemu-x86_64 -cpu Haswell", "isa") == "avx2\n");
   // glibc's own AVX2 routines use BMI1 without asking.
   const std::string qemu = "GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX2 qemu-x86_64 -cpu Haswell,-";
-  for (const char* feature : {"f16c", "bmi1", "bmi2", "fma", "avx2", "popcnt", "sse4.2"}) {
-    // Some toolchains mark every program as needing SSE4.2 and POPCNT.
-    const bool is_refused =
-        contains(start_host(qemu + feature, "isa").err, "CPU ISA level is lower");
-    BOOST_WARN_MESSAGE(!is_refused, "not tested, since no program starts without " << feature);
-    if (!is_refused) BOOST_TEST(host(qemu + feature, "isa") == "baseline\n", "without " << feature);
-  }
+  const auto check_without = [&](const char* feature) {
+    BOOST_TEST(host(qemu + feature, "isa") == "baseline\n", "without " << feature);
+  };
+  for (const char* feature : {"f16c", "bmi1", "bmi2", "fma", "avx2"}) check_without(feature);
+  // Some toolchains mark every program as needing these two, and the loader then refuses it.
+  const bool is_refused = contains(start_host(qemu + "popcnt", "isa").err, "ISA level is lower");
+  BOOST_WARN_MESSAGE(!is_refused, "no program starts without POPCNT and SSE4.2");
+  if (!is_refused)
+    for (const char* feature : {"popcnt", "sse4.2"}) check_without(feature);
 }
 #endif
 #endif
