@@ -25,7 +25,7 @@ if(emulator)
   set(programs ${CMAKE_CURRENT_BINARY_DIR}/emulated)
   list(TRANSFORM releases PREPEND test_host_ OUTPUT_VARIABLE frozen_hosts)
   foreach(program opdock test_host ${frozen_hosts})
-    file(GENERATE OUTPUT ${programs}/${program} 
+    file(GENERATE OUTPUT ${programs}/${program}
       CONTENT "#!/bin/sh\nexec ${emulator} '${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program}' \"$@\"\n"
       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   endforeach()

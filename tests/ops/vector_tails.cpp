@@ -1,30 +1,17 @@
 // What differs between instruction sets in hand-written vector kernels: the last, partial vector of
 // a row, and what a clamp makes of NaN.
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cmath>
 #include <opdock/opdock.hpp>
 #include <opdock/plugin.hpp>
 
+#include "cli/check/memory.hpp"
 #include "support/support.hpp"
 
 namespace opdock::test {
 namespace {
 
 /// A row-major copy that ends where memory does, so that touching more would crash.
-Tensor at_the_edge(const Tensor& x) {
-  const size_t page = getpagesize();
-  const size_t bytes = x.size() * size_of(x.dtype());
-  const size_t usable = ((bytes / page) + 1) * page;
-  const std::shared_ptr<char> pages(static_cast<char*>(mmap(nullptr, usable + page, PROT_NONE,
-                                                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)),
-                                    [=](char* first) { munmap(first, usable + page); });
-  BOOST_REQUIRE(mprotect(pages.get(), usable, PROT_READ | PROT_WRITE) == 0);
-  const Tensor copy = Tensor::borrow(pages.get() + usable - bytes, x.dtype(), x.shape(), {}, pages);
-  copy.copy_from(x);
-  return copy;
-}
+Tensor at_the_edge(const Tensor& x) { return cli::laid_out(x, cli::Layout::at_page_end); }
 
 void check_at_the_edge(const std::string& name, DType type, const std::vector<Shape>& shapes,
                        const Args& args = {}) {

@@ -14,7 +14,7 @@ Tensor before_locked_page(const Tensor& like) {
   const size_t page = sysconf(_SC_PAGESIZE);
   const size_t open = (bytes_of(like) + page - 1) / page * page;
   const auto pages = map_pages(open + page);
-  mprotect(pages.get() + open, page, PROT_NONE);
+  if (mprotect(pages.get() + open, page, PROT_NONE) != 0) throw std::bad_alloc();
   void* const first = pages.get() + open - bytes_of(like);
   return Tensor::borrow(first, like.dtype(), like.shape(), {}, pages);
 }
