@@ -79,9 +79,31 @@ TileCopy mover_for(Isa isa) {
   return Stamps<&Mover<Bits>::copy>::template table<widest>()[static_cast<size_t>(isa)];
 }
 
+/// The copy for 4-byte elements, with transposes done in registers. `Transpose` writes four columns
+/// of eight rows as four rows of eight.
+template <Isa Level, auto Transpose>
+[[gnu::always_inline]] inline void copy_in_blocks(Tile to, Tile from, int64_t rows,
+                                                  int64_t columns) {
+  const bool transposes = to.step == 1 && from.pitch == 1 && from.step != 0;
+  if (!transposes || columns < 8 || rows <= 4)
+    return mover_for<uint32_t>(Level)(to, from, rows, columns);
+  auto* target = reinterpret_cast<float*>(to.data);
+  const auto* source = reinterpret_cast<const float*>(from.data);
+  // A band of 16 rows uses up each cache line that it reads. Edge blocks overlap their neighbours.
+  for (int64_t band = 0; band < rows; band += 16) {
+    const int64_t end = std::min(band + 16, rows);
+    for (int64_t column = 0; column < columns; column += 8) {
+      const int64_t c = std::min(column, columns - 8);
+      for (int64_t row = band; row < end; row += 4) {
+        const int64_t r = std::min(row, rows - 4);
+        Transpose(target + r * to.pitch + c, to.pitch, source + c * from.step + r, from.step);
+      }
+    }
+  }
+}
+
 #ifdef __x86_64__
 
-/// Writes four columns of eight rows as four rows of eight.
 [[gnu::target("avx2")]] inline void transpose_8x4(float* to, int64_t pitch, const float* from,
                                                   int64_t step) {
   __m256 pair[4];
@@ -113,6 +135,20 @@ TileCopy mover_for(Isa isa) {
   }
 }
 
+template <Isa Level>
+[[gnu::target("avx2")]] void copy_words(Tile to, Tile from, int64_t rows, int64_t columns) {
+  const bool has_triples = to.step == 1 && from.pitch == 1 && from.step == 3 && rows == 3;
+  if (Level == Isa::avx2 && has_triples && columns >= 8)
+    return split_triples(reinterpret_cast<float*>(to.data), to.pitch,
+                         reinterpret_cast<const float*>(from.data), columns);
+  copy_in_blocks<Level, transpose_8x4>(to, from, rows, columns);
+}
+
+TileCopy word_mover_for(Isa isa) {
+  if (isa == Isa::avx512) return copy_words<Isa::avx512>;
+  return isa == Isa::avx2 ? copy_words<Isa::avx2> : mover_for<uint32_t>(isa);
+}
+
 [[gnu::target("avx2")]] void stream_lines(std::byte* to, const std::byte* from, int64_t bytes) {
   for (int64_t at = 0; at < bytes; at += 32)
     _mm256_stream_si256(reinterpret_cast<__m256i*>(to + at),
@@ -132,36 +168,11 @@ inline void transpose_8x4(float* to, int64_t pitch, const float* from, int64_t s
   }
 }
 
-#endif
+TileCopy word_mover_for(Isa /*isa*/) { return copy_in_blocks<Isa::baseline, transpose_8x4>; }
 
-#if defined(__x86_64__) || defined(__aarch64__)
+#else
 
-/// The copy for 4-byte elements, with transposes done in registers.
-template <Isa Level>
-#ifdef __x86_64__
-[[gnu::target("avx2")]]
-#endif
-void copy_words(Tile to, Tile from, int64_t rows, int64_t columns) {
-  auto* target = reinterpret_cast<float*>(to.data);
-  const auto* source = reinterpret_cast<const float*>(from.data);
-  const bool transposes = to.step == 1 && from.pitch == 1 && from.step != 0 && columns >= 8;
-#ifdef __x86_64__
-  if (transposes && Level == Isa::avx2 && rows == 3 && from.step == 3)
-    return split_triples(target, to.pitch, source, columns);
-#endif
-  if (!transposes || rows <= 4) return mover_for<uint32_t>(Level)(to, from, rows, columns);
-  // A band of 16 rows uses up each cache line that it reads. Edge blocks overlap their neighbours.
-  for (int64_t band = 0; band < rows; band += 16) {
-    const int64_t end = std::min(band + 16, rows);
-    for (int64_t column = 0; column < columns; column += 8) {
-      const int64_t c = std::min(column, columns - 8);
-      for (int64_t row = band; row < end; row += 4) {
-        const int64_t r = std::min(row, rows - 4);
-        transpose_8x4(target + r * to.pitch + c, to.pitch, source + c * from.step + r, from.step);
-      }
-    }
-  }
-}
+TileCopy word_mover_for(Isa isa) { return mover_for<uint32_t>(isa); }
 
 #endif
 
@@ -172,14 +183,7 @@ TileCopy tile_copy(DType dtype, Isa isa) {
     case 1: return mover_for<uint8_t>(isa);
     case 2: return mover_for<uint16_t>(isa);
     case 8: return mover_for<uint64_t>(isa);
-    default:
-#ifdef __x86_64__
-      if (isa == Isa::avx512) return copy_words<Isa::avx512>;
-      if (isa == Isa::avx2) return copy_words<Isa::avx2>;
-#elif defined(__aarch64__)
-      if (isa == Isa::baseline) return copy_words<Isa::baseline>;
-#endif
-      return mover_for<uint32_t>(isa);
+    default: return word_mover_for(isa);
   }
 }
 
