@@ -8,10 +8,10 @@
 #include <opdock/runtime.hpp>
 #include <utility>
 
+#include "base/as_integer.hpp"
 #include "base/cpu_count.hpp"
 #include "base/float_mode.hpp"
 #include "base/pool.hpp"
-#include "base/text.hpp"
 
 namespace opdock {
 namespace {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <ranges>
 
 #include "cli/commands.hpp"
 
@@ -136,8 +137,8 @@ void parse_attributes(const OpClass& op, Args& args,
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
-  for (size_t start = 0; !text.empty() && start <= text.size(); start += pieces.back().size() + 1)
-    pieces.push_back(text.substr(start, text.find(separator, start) - start));
+  for (const auto piece : std::views::split(text, separator))
+    pieces.emplace_back(piece.begin(), piece.end());
   return pieces;
 }
 

@@ -5,7 +5,7 @@
 #include <opdock/legacy_op_mapper.hpp>
 #include <opdock/message.hpp>
 
-#include "base/text.hpp"
+#include "base/as_integer.hpp"
 
 namespace opdock {
 namespace {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstdlib>
 #include <opdock/message.hpp>
+#include <ranges>
 
-#include "base/text.hpp"
 #include "registry/staging.hpp"
 #include "registry/state.hpp"
 
@@ -120,7 +120,9 @@ void Registry::load_standard_plugins() {
                     : state_->load_once(library, Mapping::in_place);
   });
   const char* variable = std::getenv("OPDOCK_PLUGIN_PATH");
-  for (const std::string_view folder : detail::split_at(':', variable != nullptr ? variable : "")) {
+  const std::string_view folders = variable != nullptr ? variable : "";
+  for (const auto entry : std::views::split(folders, ':')) {
+    const fs::path folder(entry.begin(), entry.end());
     // Unlike in PATH, an empty entry does not mean the working directory.
     if (!folder.empty()) load_all(folder, [&](const fs::path& library) { load(library); });
   }

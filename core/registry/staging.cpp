@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <opdock/message.hpp>
 #include <opdock/registry.hpp>
+#include <ranges>
 
-#include "base/text.hpp"
 #include "registry/attributes.hpp"
 #include "registry/boundary.hpp"
 
@@ -25,8 +25,11 @@ void check_name(const std::string& op_name) {
 
 std::vector<std::string> split_names(std::string_view list) {
   std::vector<std::string> names;
-  for (const std::string_view entry : split_at(',', list))
+  for (const auto piece : std::views::split(list, ',')) {
+    const std::string_view entry(piece.begin(), piece.end());
     names.emplace_back(entry.substr(entry.starts_with(' ') ? 1 : 0));
+  }
+  if (list.ends_with(',')) names.pop_back();
   return names;
 }
 

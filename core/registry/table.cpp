@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <opdock/message.hpp>
 
-#include "base/text.hpp"
+#include "base/as_integer.hpp"
 #include "registry/names.hpp"
 
 namespace opdock::detail {

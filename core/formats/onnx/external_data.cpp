@@ -5,7 +5,7 @@
 
 #include <opdock/message.hpp>
 
-#include "base/text.hpp"
+#include "base/as_integer.hpp"
 #include "formats/foreign_files.hpp"
 #include "tensor/layout.hpp"
 
