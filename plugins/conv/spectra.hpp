@@ -33,35 +33,60 @@ constexpr int64_t point_pitch(int64_t depth, int64_t outputs) {
   return odd_pitch(std::max(depth, outputs), 64 / sizeof(float));
 }
 
-/// The spectra of some tiles, each of which has room for one point more, before its own.
-struct Spectra {
-  int64_t tiles, points, pitch;
-  int64_t inputs, outputs, kernel_size;  ///< Of the packed matrix for one point.
-};
-
-/// Multiplies each point by its matrix. The product overwrites the point before.
-inline void multiply_points(const Run& run, const Spectra& shape, const float* kernels,
-                            float* spectra, Range columns) {
-  const int64_t tile_size = (shape.points + 1) * shape.pitch;
-  for (int64_t point = 0; point < shape.points; ++point) {
-    const gemm::Product<float> product{
-        .m = shape.tiles,
-        .n = shape.outputs,
-        .k = shape.inputs,
-        .a = spectra + ((point + 1) * shape.pitch),
-        .a_stride = tile_size,
-        .b = kernels + (point * shape.kernel_size),
-        .c = spectra + (point * shape.pitch),
-        .c_stride = tile_size,
-        .next = kernels + ((point + 1) % shape.points * shape.kernel_size)};
-    gemm::multiply(run.isa(), product, columns.first, columns.last);
-  }
-}
-
 inline void activate_tile(const Run& run, const TileTarget& target, Range channels) {
   for (int64_t row = 0; row < target.rows; ++row)
     activate(run, target.y + target.position + (row * target.row_pitch) + channels.first,
              target.columns, channels.size(), target.pixel_pitch);
 }
+
+/// How tiles lie in scratch memory. Each product overwrites the point before its own, so a tile has
+/// room for one point more.
+struct Spectra {
+  int64_t tile_size() const { return (points + 1) * pitch; }
+
+  int64_t points, pitch;
+  int64_t inputs, outputs, kernel_size;  ///< Of the packed matrix for one point.
+};
+
+/// At most `Capacity` tiles, which go through all three stages together while they are in cache.
+template <int64_t Capacity>
+class TileGroup {
+ public:
+  TileGroup(const Spectra& shape, float* scratch) : shape_(shape), scratch_(scratch) {}
+
+  /// Gives the place for the spectrum of the tile's input.
+  float* add(const TileTarget& target) {
+    targets_[count_] = target;
+    return scratch_ + (count_++ * shape_.tile_size()) + shape_.pitch;
+  }
+
+  /// Multiplies each point by its matrix. `untransform(spectrum, target)` then stores each tile.
+  void finish(const Run& run, const float* kernels, Range channels, const auto& untransform) const {
+    if (count_ == 0) return;
+    for (int64_t point = 0; point < shape_.points; ++point) {
+      const gemm::Product<float> product{
+          .m = count_,
+          .n = shape_.outputs,
+          .k = shape_.inputs,
+          .a = scratch_ + ((point + 1) * shape_.pitch),
+          .a_stride = shape_.tile_size(),
+          .b = kernels + (point * shape_.kernel_size),
+          .c = scratch_ + (point * shape_.pitch),
+          .c_stride = shape_.tile_size(),
+          .next = kernels + ((point + 1) % shape_.points * shape_.kernel_size)};
+      gemm::multiply(run.isa(), product, channels.first, channels.last);
+    }
+    for (int64_t i = 0; i < count_; ++i) {
+      untransform(scratch_ + (i * shape_.tile_size()), targets_[i]);
+      activate_tile(run, targets_[i], channels);
+    }
+  }
+
+ private:
+  Spectra shape_;
+  float* scratch_;
+  int64_t count_ = 0;
+  TileTarget targets_[Capacity];
+};
 
 }  // namespace opdock::conv

@@ -29,7 +29,6 @@ OPDOCK_PREPARING Value kernel_transform(const Call& call) {
 
 int64_t tiles_along(const WindowAxis& axis) { return divide_up(axis.output, tile_output); }
 
-/// Each thread takes its tiles through all three stages in groups that stay in cache.
 class Winograd {
  public:
   Winograd(const Call& call, const Value& x, const Value& kernels, const Window& window,
@@ -43,8 +42,7 @@ class Winograd {
         grid_(call.threads(), 1, x.dim(0) * tiles_along(down_) * tiles_along(across_), outputs,
               tile_points * inputs_, gemm::column_grain) {}
 
-  /// Each product overwrites the point before its own, so a tile needs room for one point more. The
-  /// room of two more tiles serves one that is convolved directly.
+  /// The room of the last two tiles serves one that is convolved directly.
   Shape scratch_shape() const { return {grid_.cells(), held_tiles() + 2, tile_points + 1, pitch_}; }
 
   Shape peak_rows_shape() const { return {grid_.cells(), BandPeaks::room_for(across_)}; }
@@ -60,28 +58,21 @@ class Winograd {
                         peak_rows + (cell * BandPeaks::room_for(across_)));
         const Range channels = grid_.columns(cell);
         const int64_t groups = divide_up(grid_.rows(cell).size(), group_size);
-        for (int64_t group = 0; group < groups; ++group) {
-          const Range tiles = grid_.rows(cell).part(group, groups);
-          TileTarget targets[group_size];
-          int64_t count = 0;
+        for (int64_t part = 0; part < groups; ++part) {
+          const Range tiles = grid_.rows(cell).part(part, groups);
+          TileGroup<group_size> group(spectra(), own);
           for (int64_t index = tiles.first; index < tiles.last; ++index) {
             const Tile tile = tile_at(run, index, x, zeros, y);
             peaks.move_to(tile.image, tile.top);
             if (peaks.is_even(tile.left, tile.target.rows, tile.target.columns)) {
-              transform_input(run.isa(), tile.pixels, inputs_,
-                              {own + (count * tile_size()) + pitch_, pitch_});
-              targets[count++] = tile.target;
+              transform_input(run.isa(), tile.pixels, inputs_, {group.add(tile.target), pitch_});
             } else {
               convolve_directly(run, tile, taps, own + (held_tiles() * tile_size()), channels);
             }
           }
-          if (count > 0)
-            multiply_points(run, {count, tile_points, pitch_, inputs_, outputs_, kernel_size_},
-                            kernels, own, channels);
-          for (int64_t i = 0; i < count; ++i) {
-            transform_output(run.isa(), {own + (i * tile_size()), pitch_}, channels, targets[i]);
-            activate_tile(run, targets[i], channels);
-          }
+          group.finish(run, kernels, channels, [&](float* spectrum, const TileTarget& target) {
+            transform_output(run.isa(), {spectrum, pitch_}, channels, target);
+          });
         }
       }
     });
@@ -97,7 +88,8 @@ class Winograd {
   };
 
   int64_t held_tiles() const { return std::min(group_size, grid_.rows(0).size()); }
-  int64_t tile_size() const { return (tile_points + 1) * pitch_; }
+  Spectra spectra() const { return {tile_points, pitch_, inputs_, outputs_, kernel_size_}; }
+  int64_t tile_size() const { return spectra().tile_size(); }
 
   Tile tile_at(const Run& run, int64_t index, const float* x, const float* zeros, float* y) const {
     const int64_t band = index / tiles_along(across_);

@@ -69,7 +69,6 @@ OPDOCK_PREPARING Value kernel_transform(const Call& call, const Lines& lines) {
   return call.constant(factors, {line_points, lines.pieces(), lines.kernel});
 }
 
-/// Each thread takes its tiles through all three stages in groups that stay in cache.
 class WinogradLine {
  public:
   WinogradLine(const Call& call, const Lines& lines, int64_t inputs, int64_t outputs,
@@ -85,8 +84,7 @@ class WinogradLine {
         grid_(call.threads(), 1, lines.tiles(), outputs, line_points * depth_, gemm::column_grain) {
   }
 
-  /// Each product overwrites the point before its own, so a tile needs room for one point more. The
-  /// room of a further tile serves one that is convolved directly.
+  /// The room of the last tile serves one that is convolved directly.
   Shape scratch_shape() const { return {grid_.cells(), group_size_ + 1, line_points + 1, pitch_}; }
 
   /// `taps` are the weights as packed for each tap, and `kernels` as packed for each point.
@@ -98,26 +96,19 @@ class WinogradLine {
         const Range channels = grid_.columns(cell);
         const Range tiles = grid_.rows(cell);
         for (int64_t start = tiles.first; start < tiles.last; start += group_size_) {
-          TileTarget targets[most_tiles];
-          int64_t count = 0;
+          TileGroup<most_tiles> group(spectra(), own);
           for (int64_t index = start; index < std::min(start + group_size_, tiles.last); ++index) {
             const Tile tile = tile_at(run, index, y);
             if (is_even(tile, peaks)) {
-              transform(run, tile, x, zeros, own + (count * tile_size()) + pitch_);
-              targets[count++] = tile.target;
+              transform(run, tile, x, zeros, group.add(tile.target));
             } else {
               convolve_directly(run, tile, x, taps, own + (group_size_ * tile_size()), channels);
             }
           }
-          if (count > 0)
-            multiply_points(
-                run, {count, line_points, pitch_, depth_, outputs_, lines_.pieces() * tap_size_},
-                kernels, own, channels);
-          for (int64_t i = 0; i < count; ++i) {
-            untransform_line(run.isa(), {own + (i * tile_size()), pitch_},
-                             static_cast<int>(lines_.tile_outputs()), channels, targets[i]);
-            activate_tile(run, targets[i], channels);
-          }
+          group.finish(run, kernels, channels, [&](float* spectrum, const TileTarget& target) {
+            untransform_line(run.isa(), {spectrum, pitch_}, static_cast<int>(lines_.tile_outputs()),
+                             channels, target);
+          });
         }
       }
     });
@@ -132,7 +123,10 @@ class WinogradLine {
     TileTarget target;
   };
 
-  int64_t tile_size() const { return (line_points + 1) * pitch_; }
+  Spectra spectra() const {
+    return {line_points, pitch_, depth_, outputs_, lines_.pieces() * tap_size_};
+  }
+  int64_t tile_size() const { return spectra().tile_size(); }
 
   Tile tile_at(const Run& run, int64_t index, float* y) const {
     const int64_t step = lines_.step;
