@@ -83,22 +83,6 @@ OPDOCK_PREPARING Value expand(const Call& call) {
   return x.broadcast(broadcast_shapes(x.shape(), read_shape(call.input(1))));
 }
 
-/// Ends past the axis stop at its edge.
-OPDOCK_PREPARING Value sliced(const Value& x, int64_t axis, int64_t start, int64_t end,
-                              int64_t step) {
-  require(step != 0, "a step must not be 0");
-  const int64_t size = x.dim(axis);
-  if (size == 0) return x;
-  const auto within = [&](int64_t position, int64_t low, int64_t high) {
-    return std::clamp(position < 0 ? position + size : position, low, high);
-  };
-  const int64_t first = within(start, 0, step > 0 ? size : size - 1);
-  const int64_t distance =
-      step > 0 ? within(end, 0, size) - first : first - within(end, -1, size - 1);
-  step = std::clamp(step, -size, size);
-  return x.slice(axis, first, distance > 0 ? ((distance - 1) / std::abs(step)) + 1 : 0, step);
-}
-
 OPDOCK_PREPARING Value slice(const Call& call) {
   Value x = call.input(0);
   const Shape starts = required_list(call, 1, "starts");
@@ -110,7 +94,12 @@ OPDOCK_PREPARING Value slice(const Call& call) {
   require(
       ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
       "starts {}, ends {}, axes {} and steps {} must be equally long", starts, ends, axes, steps);
-  for (size_t k = 0; k < axes.size(); ++k) x = sliced(x, axes[k], starts[k], ends[k], steps[k]);
+  for (size_t k = 0; k < axes.size(); ++k) {
+    require(steps[k] != 0, "a step must not be 0");
+    // Unlike Python, ONNX takes a start before the axis as its first position, even going
+    // backwards.
+    x = python_slice(x, axes[k], std::max(starts[k], -x.dim(axes[k])), ends[k], steps[k]);
+  }
   return x;
 }
 

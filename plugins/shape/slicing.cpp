@@ -69,22 +69,6 @@ OPDOCK_PREPARING Value slice(const Call& call) {
   return part;
 }
 
-/// Python's `begin:end:step` along an axis; a missing bound is open.
-OPDOCK_PREPARING Value python_slice(const Value& x, int64_t axis, std::optional<int64_t> begin,
-                                    std::optional<int64_t> end, int64_t step) {
-  const int64_t size = x.dim(axis);
-  const int64_t low = step > 0 ? 0 : -1;
-  const int64_t high = size + low;
-  const auto place = [&](std::optional<int64_t> bound, int64_t open) {
-    return bound ? std::clamp(*bound < 0 ? *bound + size : *bound, low, high) : open;
-  };
-  const int64_t first = place(begin, step > 0 ? low : high);
-  const int64_t distance = place(end, step > 0 ? high : low) - first;
-  const int64_t direction = step > 0 ? 1 : -1;
-  return x.slice(axis, first, distance * direction > 0 ? ((distance - direction) / step) + 1 : 0,
-                 step);
-}
-
 /// The entries of a NumPy subscript, as TensorFlow encodes them.
 class Subscript {
  public:

@@ -1,6 +1,9 @@
 // Views of a value that several plugins take, beyond those that `Value` itself offers.
 #pragma once
 
+#include <algorithm>
+#include <optional>
+
 #include "common/operands/results.hpp"
 
 namespace opdock {
@@ -15,6 +18,24 @@ OPDOCK_PREPARING inline Value with_axis(const Value& x, int64_t axis) {
 OPDOCK_PREPARING inline Value picked(const Value& x, int64_t axis, int64_t position) {
   return x.slice(axis, position, 1)
       .reshape(joined(subshape(x.shape(), 0, axis), subshape(x.shape(), axis + 1)));
+}
+
+/// Python's `begin:end:step` along an axis. A missing bound is open, and the step is not 0.
+OPDOCK_PREPARING inline Value python_slice(const Value& x, int64_t axis,
+                                           std::optional<int64_t> begin, std::optional<int64_t> end,
+                                           int64_t step) {
+  const int64_t size = x.dim(axis);
+  if (size == 0) return x;
+  step = std::clamp(step, -size, size);
+  const int64_t low = step > 0 ? 0 : -1;
+  const int64_t high = size + low;
+  const auto place = [&](std::optional<int64_t> bound, int64_t open) {
+    return bound ? std::clamp(*bound < 0 ? *bound + size : *bound, low, high) : open;
+  };
+  const int64_t first = place(begin, step > 0 ? low : high);
+  const int64_t last = place(end, step > 0 ? high : low);
+  const int64_t distance = step > 0 ? last - first : first - last;
+  return x.slice(axis, first, distance > 0 ? ((distance - 1) / std::abs(step)) + 1 : 0, step);
 }
 
 /// Running backwards along an axis.
